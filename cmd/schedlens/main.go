@@ -1,0 +1,68 @@
+// Command schedlens replays a Kubernetes cluster's audit log under two scheduler or autoscaler
+// policies and shows which decisions differ, and why. Run "schedlens --help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// The exit statuses that scripts rely on.
+const (
+	exitDone              = 0
+	exitError             = 1
+	exitUsage             = 2
+	exitGateFailed        = 3
+	exitNotEnoughEvidence = 4
+)
+
+// A statusError ends the program with an exit status other than exitError.
+type statusError struct {
+	status int
+	error
+}
+
+func (e statusError) Unwrap() error { return e.error }
+
+func usageErrorf(format string, args ...any) error {
+	return statusError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+
+	started := false
+	command, err := newRoot(func() { started = true }).ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted; nothing was written")
+	}
+	status := exitError
+	if withStatus, ok := errors.AsType[statusError](err); ok {
+		status = withStatus.status
+	} else if !started {
+		status = exitUsage
+	}
+	prefix := "schedlens: "
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		fmt.Fprintln(os.Stderr, prefix+datasets.Printable(strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  ")))
+		prefix = ""
+	}
+	if status == exitUsage {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	}
+	return status
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+)
+
+// A choice is a flag that takes one of a few words. The first is the default.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+// choiceFlag declares a choice, with shell completion.
+func choiceFlag(command *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
+	c := &choice{value: allowed[0], allowed: allowed}
+	command.Flags().VarP(c, name, shorthand, usage)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return c
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("choose one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// outputFlag declares -o, which every command that prints a result has.
+func outputFlag(command *cobra.Command) *choice {
+	return choiceFlag(command, "output", "o", "print the result as text or JSON", "text", "json")
+}
+
+// printResult writes result to stdout as JSON or, through text, for a person.
+func printResult[T any](command *cobra.Command, output *choice, result T, text func(io.Writer, T) error) error {
+	out := command.OutOrStdout()
+	if output.value != "json" {
+		return text(out, result)
+	}
+	if err := json.MarshalWrite(out, result, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out)
+	return err
+}

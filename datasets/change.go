@@ -1,0 +1,120 @@
+package datasets
+
+// A Change is one write to the cluster.
+type Change struct {
+	// At is when the API server received the request, and Took the microseconds until it
+	// answered. The write became visible somewhere in between.
+	At   Time
+	Took int32
+	Pod  PodID  // or None
+	Node NodeID // or None
+	Ref  int32  // a row of the table that Kind names, or None
+	// Version is the resourceVersion that the write produced, or 0 if it was not logged.
+	Version int64
+	Kind    ChangeKind
+	Actor   Actor
+	// Inferred marks a change whose request was not logged. It was worked out from a
+	// snapshot, an event or a later write, and its time may be whole seconds.
+	Inferred bool
+}
+
+// ChangeKind says what a Change did. Tables store its name, so the order may change.
+type ChangeKind uint8
+
+// A pod's changes start with exactly one PodCreated. It has at most one each of PodBound,
+// PodStarted, PodFinished and PodGone, and at most one of the kinds for which Stops is true.
+const (
+	// PodCreated has a Node only if the pod was created with spec.nodeName set.
+	PodCreated ChangeKind = iota
+	// PodEdited gives the pod the shape Ref: new labels, tolerations, gates or requests.
+	PodEdited
+	// PodBound assigns the pod to Node. Its Actor is Scheduler only for the scheduler.
+	PodBound
+	// PodFailed is a status write with the reason Unschedulable. Ref is in Messages.
+	PodFailed
+	// PodNominated sets status.nominatedNodeName to Node, or clears it with None. When one
+	// write both fails and nominates a pod, PodFailed comes first.
+	PodNominated
+	// PodStarted is the kubelet's first report of status.startTime.
+	PodStarted
+
+	// PodDeleted asks the pod to stop. For this and the next four kinds, Ref is the grace
+	// period in seconds, and a pod that goes at once also has a PodGone at the same time.
+	PodDeleted
+	// PodPreempted is a deletion by the scheduler.
+	PodPreempted
+	// PodEvicted is an eviction that was granted.
+	PodEvicted
+	// PodExpelled is a deletion for an untolerated NoExecute taint.
+	PodExpelled
+	// PodOrphaned is a deletion because the pod's node no longer exists.
+	PodOrphaned
+
+	// PodEvictionRefused is an eviction that a disruption budget blocked.
+	PodEvictionRefused
+	// PodFinished is the phase Succeeded or Failed, which frees the pod's room.
+	PodFinished
+	// PodGone removes the object, which frees its room if it had not finished.
+	PodGone
+
+	// NodeSet adds Node or updates it. Ref is in NodeStates.
+	NodeSet
+	// NodeRemoved deletes Node. Its pods stay until their own changes remove them.
+	NodeRemoved
+
+	// NamespaceSet and the kinds after it add, update or (see Object.Deleted) delete the
+	// object in row Ref of the table of that name.
+	NamespaceSet
+	ServiceSet
+	ControllerSet
+	BudgetSet
+	PriorityClassSet
+	VolumeSet
+	ClaimSet
+	StorageClassSet
+	CSINodeSet
+	CSIDriverSet
+	CapacitySet
+	NodeGroupSet
+
+	// AutoscalerLooped is Cluster Autoscaler writing its status at the end of a loop.
+	AutoscalerLooped
+)
+
+var changeKindNames = [...]string{
+	PodCreated: "pod-created", PodEdited: "pod-edited", PodBound: "pod-bound", PodFailed: "pod-failed",
+	PodNominated: "pod-nominated", PodStarted: "pod-started", PodDeleted: "pod-deleted",
+	PodPreempted: "pod-preempted", PodEvicted: "pod-evicted", PodExpelled: "pod-expelled",
+	PodOrphaned: "pod-orphaned", PodEvictionRefused: "pod-eviction-refused", PodFinished: "pod-finished",
+	PodGone: "pod-gone", NodeSet: "node-set", NodeRemoved: "node-removed", NamespaceSet: "namespace-set",
+	ServiceSet: "service-set", ControllerSet: "controller-set", BudgetSet: "budget-set",
+	PriorityClassSet: "priority-class-set", VolumeSet: "volume-set", ClaimSet: "claim-set",
+	StorageClassSet: "storage-class-set", CSINodeSet: "csi-node-set", CSIDriverSet: "csi-driver-set",
+	CapacitySet: "capacity-set", NodeGroupSet: "node-group-set", AutoscalerLooped: "autoscaler-looped",
+}
+
+func (k ChangeKind) String() string { return changeKindNames[k] }
+
+// Stops reports whether the change asks a pod to stop.
+func (k ChangeKind) Stops() bool { return PodDeleted <= k && k <= PodOrphaned }
+
+// Actor says who caused a Change. A simulation replays what the workload asked for and
+// decides afresh what the scheduler and the autoscaler did.
+type Actor uint8
+
+const (
+	// Other is a person, a script, or a component not listed here, Karpenter included.
+	Other Actor = iota
+	// Workload is a controller that owns pods, or the garbage or namespace controller.
+	Workload
+	// Scheduler is kube-scheduler, with any of its profiles.
+	Scheduler
+	// Autoscaler is Cluster Autoscaler.
+	Autoscaler
+	// Kubelet is a node's agent.
+	Kubelet
+)
+
+var actorNames = [...]string{Other: "other", Workload: "workload", Scheduler: "scheduler", Autoscaler: "autoscaler", Kubelet: "kubelet"}
+
+func (a Actor) String() string { return actorNames[a] }

@@ -1,0 +1,66 @@
+package datasets
+
+// A Node is a name that the trace mentions. Without a NodeState its size is unknown.
+type Node struct {
+	Name string `parquet:"name"`
+}
+
+// A NodeState is one version of a node. Writes that change none of its fields make no version.
+type NodeState struct {
+	Node          NodeID    `parquet:"node"`
+	UID           string    `parquet:"uid"`
+	Labels        Labels    `parquet:"labels,list"`
+	Taints        []Taint   `parquet:"taints,list"`
+	Unschedulable bool      `parquet:"unschedulable"`
+	Ready         bool      `parquet:"ready"`
+	Capacity      Resources `parquet:"capacity,list"`
+	Allocatable   Resources `parquet:"allocatable,list"`
+	Images        []Image   `parquet:"images,list"`
+	Features      []string  `parquet:"features,list"` // status.declaredFeatures
+	// ScaleDownDisabled is the autoscaler's annotation of that name.
+	ScaleDownDisabled bool `parquet:"scale_down_disabled"`
+	// MachineOwner is Cluster API's owner-name annotation, which names the node's group.
+	MachineOwner string `parquet:"machine_owner"`
+}
+
+// A Taint repels pods that do not tolerate it.
+type Taint struct {
+	Key    string `parquet:"key"`
+	Value  string `parquet:"value"`
+	Effect string `parquet:"effect"`
+}
+
+// An Image is one name of a container image that a node has pulled.
+type Image struct {
+	Name  string `parquet:"name,dict"`
+	Bytes int64  `parquet:"bytes"`
+}
+
+// NodeGroupStatus is one version of what Cluster Autoscaler's status says about a group.
+type NodeGroupStatus struct {
+	Name   string `parquet:"name"`
+	Min    int32  `parquet:"min"`
+	Max    int32  `parquet:"max"`
+	Target int32  `parquet:"target"`
+}
+
+// groupLabels name a node's group on EKS, eksctl, GKE, AKS, kOps and Karpenter.
+var groupLabels = []string{
+	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "cloud.google.com/gke-nodepool",
+	"kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup", karpenterLabel,
+}
+
+const karpenterLabel = "karpenter.sh/nodepool"
+
+// Group returns the node's group or pool, or "" if nothing names one.
+func (n *NodeState) Group() string {
+	for _, key := range groupLabels {
+		if name, ok := n.Labels.Lookup(key); ok {
+			return name
+		}
+	}
+	return n.MachineOwner
+}
+
+// ByKarpenter reports whether Karpenter, which is not modelled, manages the node.
+func (n *NodeState) ByKarpenter() bool { return n.Labels.Has(karpenterLabel) }

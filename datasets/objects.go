@@ -1,0 +1,121 @@
+package datasets
+
+// Object identifies one version of an API object other than a pod or a node.
+type Object struct {
+	Namespace string `parquet:"namespace"`
+	Name      string `parquet:"name"`
+	UID       string `parquet:"uid"`
+	// Deleted marks the version that removes the object. It has no other fields.
+	Deleted bool `parquet:"deleted"`
+}
+
+// A Namespace has labels that pod affinity terms can select on.
+type Namespace struct {
+	Object
+	Labels Labels `parquet:"labels,list"`
+}
+
+// A Service makes the pods that it selects spread by default.
+type Service struct {
+	Object
+	Selector Labels `parquet:"selector,list"`
+}
+
+// A Controller is a Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet,
+// Job or CronJob.
+type Controller struct {
+	Object
+	Kind     string    `parquet:"kind"`
+	Owner    Owner     `parquet:"owner"`
+	Selector *Selector `parquet:"selector"`
+	Replicas int32     `parquet:"replicas"`
+}
+
+// A Budget is a PodDisruptionBudget.
+type Budget struct {
+	Object
+	Selector *Selector `parquet:"selector"`
+	// MinAvailable and MaxUnavailable are a count, a percentage such as "25%", or "".
+	MinAvailable   string `parquet:"min_available"`
+	MaxUnavailable string `parquet:"max_unavailable"`
+	// Allowed and Disrupted are status.disruptionsAllowed and the keys of status.disruptedPods.
+	Allowed   int32    `parquet:"allowed"`
+	Disrupted []string `parquet:"disrupted,list"`
+}
+
+// A PriorityClass names a priority.
+type PriorityClass struct {
+	Object
+	Value         int32 `parquet:"value"`
+	NeverPreempts bool  `parquet:"never_preempts"`
+	GlobalDefault bool  `parquet:"global_default"`
+}
+
+// A Volume is a PersistentVolume.
+type Volume struct {
+	Object
+	Labels          Labels     `parquet:"labels,list"`
+	Class           string     `parquet:"class"`
+	AttributesClass string     `parquet:"attributes_class"`
+	Bytes           int64      `parquet:"bytes"`
+	AccessModes     []string   `parquet:"access_modes,list"`
+	Block           bool       `parquet:"block"`
+	Nodes           []NodeTerm `parquet:"nodes,list"` // any one must match; none means every node
+	Phase           string     `parquet:"phase"`
+	Terminating     bool       `parquet:"terminating"`
+	// ClaimNamespace, ClaimName and ClaimUID are spec.claimRef.
+	ClaimNamespace string `parquet:"claim_namespace"`
+	ClaimName      string `parquet:"claim_name"`
+	ClaimUID       string `parquet:"claim_uid"`
+	// Driver is the CSI driver that attaches it, also for an in-tree type that was migrated.
+	Driver string `parquet:"driver"`
+}
+
+// A Claim is a PersistentVolumeClaim.
+type Claim struct {
+	Object
+	Owner           Owner     `parquet:"owner"`
+	Class           string    `parquet:"class"`
+	AttributesClass string    `parquet:"attributes_class"`
+	Bytes           int64     `parquet:"bytes"`
+	AccessModes     []string  `parquet:"access_modes,list"`
+	Block           bool      `parquet:"block"`
+	Selector        *Selector `parquet:"selector"`
+	Volume          string    `parquet:"volume"`
+	BindCompleted   bool      `parquet:"bind_completed"` // the annotation of that name
+	SelectedNode    string    `parquet:"selected_node"`  // the annotation of that name
+	Phase           string    `parquet:"phase"`
+	Terminating     bool      `parquet:"terminating"`
+}
+
+// A StorageClass says when and where volumes are provisioned.
+type StorageClass struct {
+	Object
+	Provisioner     string     `parquet:"provisioner"`
+	WaitForConsumer bool       `parquet:"wait_for_consumer"`
+	Topologies      []NodeTerm `parquet:"topologies,list"` // allowedTopologies
+}
+
+// A CSINode lists the storage drivers of the node of the same name.
+type CSINode struct {
+	Object
+	Drivers []string  `parquet:"drivers,list"`
+	Limits  Resources `parquet:"limits,list"` // attachable volumes, by driver
+}
+
+// A CSIDriver says what the scheduler must check for a driver's volumes.
+type CSIDriver struct {
+	Object
+	TracksCapacity bool `parquet:"tracks_capacity"`
+	// RequiredOnNode is spec.preventPodSchedulingIfMissing.
+	RequiredOnNode bool `parquet:"required_on_node"`
+}
+
+// A StorageCapacity is a CSIStorageCapacity.
+type StorageCapacity struct {
+	Object
+	Class          string    `parquet:"class"`
+	Nodes          *Selector `parquet:"nodes"`
+	Bytes          int64     `parquet:"bytes"`
+	MaxVolumeBytes int64     `parquet:"max_volume_bytes"` // 0 if not set
+}

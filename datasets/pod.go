@@ -1,0 +1,145 @@
+package datasets
+
+// A Pod holds what sets one pod apart from the others of its template.
+type Pod struct {
+	UID       string `parquet:"uid"`
+	Namespace string `parquet:"namespace,dict"`
+	Name      string `parquet:"name"`
+	// Shape is the one the pod was created with, or None if no input held its body.
+	Shape ShapeID `parquet:"shape"`
+	// Pin is the only node that the pod's required node affinity names, as DaemonSet pods'
+	// does, or None. That requirement is then left out of the shape.
+	Pin NodeID `parquet:"pin"`
+	// Labels are the IdentityLabels. The rest are in the shape.
+	Labels Labels `parquet:"labels,list"`
+	// Claims name its PersistentVolumeClaims, those of ephemeral volumes included.
+	Claims []string `parquet:"claims,list"`
+}
+
+// IdentityLabels are the label keys whose value a controller makes different for each pod.
+var IdentityLabels = []string{
+	"apps.kubernetes.io/pod-index",
+	"batch.kubernetes.io/job-completion-index",
+	"statefulset.kubernetes.io/pod-name",
+}
+
+// A Shape is what scheduling reads of a pod, shared by all pods of one template.
+type Shape struct {
+	Namespace string `parquet:"namespace"`
+	Labels    Labels `parquet:"labels,list"`
+	Owner     Owner  `parquet:"owner"`
+
+	SchedulerName string `parquet:"scheduler_name"`
+	PriorityClass string `parquet:"priority_class"`
+	Priority      int32  `parquet:"priority"`
+	NeverPreempts bool   `parquet:"never_preempts"`
+	GraceSeconds  int32  `parquet:"grace_seconds"`
+
+	// Containers lists init containers and sidecars in their order, then the app containers.
+	Containers []Container `parquet:"containers,list"`
+	// PodLevel is spec.resources, with the kubelet's view of it.
+	PodLevel         Allocation `parquet:"pod_level"`
+	Overhead         Resources  `parquet:"overhead,list"`
+	ResizeInfeasible bool       `parquet:"resize_infeasible"`
+
+	NodeSelector   Labels       `parquet:"node_selector,list"`
+	RequiredNodes  []NodeTerm   `parquet:"required_nodes,list"` // any one must match
+	PreferredNodes []NodeTerm   `parquet:"preferred_nodes,list"`
+	PodTerms       []PodTerm    `parquet:"pod_terms,list"`
+	Spread         []Spread     `parquet:"spread,list"`
+	Tolerations    []Toleration `parquet:"tolerations,list"`
+	Gates          []string     `parquet:"gates,list"`
+	// NodeFeatures are the declared features that a node needs to run the pod.
+	NodeFeatures []string `parquet:"node_features,list"`
+
+	Disks        []Disk   `parquet:"disks,list"`
+	ImageVolumes []string `parquet:"image_volumes,list"`
+	// DeviceClaims counts spec.resourceClaims, which are not modelled.
+	DeviceClaims int32 `parquet:"device_claims"`
+
+	// Mirror marks the API server's copy of a static pod.
+	Mirror bool `parquet:"mirror"`
+	// LocalStorage is a hostPath or disk-backed emptyDir volume that the autoscaler was not
+	// told it may discard.
+	LocalStorage bool `parquet:"local_storage"`
+	// SafeToEvict is the autoscaler's annotation of that name: "true", "false" or "".
+	SafeToEvict string `parquet:"safe_to_evict"`
+	// ScaleUpDelaySeconds is the autoscaler's pod-scale-up-delay annotation.
+	ScaleUpDelaySeconds int32 `parquet:"scale_up_delay_seconds"`
+}
+
+// An Owner is an object's controller. It is zero if there is none.
+type Owner struct {
+	Kind string `parquet:"kind"`
+	Name string `parquet:"name"`
+	UID  string `parquet:"uid"`
+}
+
+// A Container is one of a pod's containers.
+type Container struct {
+	Image      string     `parquet:"image"`
+	Init       bool       `parquet:"init"`
+	Sidecar    bool       `parquet:"sidecar"` // an init container with restartPolicy Always
+	Allocation Allocation `parquet:"allocation"`
+	HostPorts  []HostPort `parquet:"host_ports,list"`
+}
+
+// An Allocation is what a container or a pod asks for. Actual and Allocated come from its
+// status, and are stored only while either differs from Requests, during a resize.
+type Allocation struct {
+	Requests  Resources `parquet:"requests,list"`
+	Actual    Resources `parquet:"actual,list"`
+	Allocated Resources `parquet:"allocated,list"`
+}
+
+// A HostPort is a port that a container takes on its node. An empty IP is every address.
+type HostPort struct {
+	IP       string `parquet:"ip"`
+	Protocol string `parquet:"protocol"`
+	Port     int32  `parquet:"port"`
+}
+
+// A NodeTerm matches the nodes that meet all of its requirements. An empty one matches none.
+type NodeTerm struct {
+	Weight int32         `parquet:"weight"` // of a preferred term
+	Labels []Requirement `parquet:"labels,list"`
+	Fields []Requirement `parquet:"fields,list"`
+}
+
+// A PodTerm is one term of pod affinity or anti-affinity.
+type PodTerm struct {
+	Anti              bool      `parquet:"anti"`
+	Weight            int32     `parquet:"weight"` // 0 for a required term
+	TopologyKey       string    `parquet:"topology_key"`
+	Selector          *Selector `parquet:"selector"`
+	Namespaces        []string  `parquet:"namespaces,list"`
+	NamespaceSelector *Selector `parquet:"namespace_selector"`
+}
+
+// A Spread is a topology spread constraint.
+type Spread struct {
+	TopologyKey    string    `parquet:"topology_key"`
+	MaxSkew        int32     `parquet:"max_skew"`
+	Soft           bool      `parquet:"soft"` // ScheduleAnyway
+	Selector       *Selector `parquet:"selector"`
+	MatchLabelKeys []string  `parquet:"match_label_keys,list"`
+	MinDomains     int32     `parquet:"min_domains"`
+	IgnoreAffinity bool      `parquet:"ignore_affinity"` // nodeAffinityPolicy: Ignore
+	HonorTaints    bool      `parquet:"honor_taints"`    // nodeTaintsPolicy: Honor
+}
+
+// A Toleration lets a pod onto a node with a matching taint.
+type Toleration struct {
+	Key      string `parquet:"key"`
+	Operator string `parquet:"operator"`
+	Value    string `parquet:"value"`
+	Effect   string `parquet:"effect"`
+	Seconds  *int64 `parquet:"seconds"`
+}
+
+// A Disk is an inline volume that two pods on one node may not be able to share.
+type Disk struct {
+	Kind     string `parquet:"kind"` // the volume source's field, such as "awsElasticBlockStore"
+	ID       string `parquet:"id"`   // a digest of what identifies the disk
+	ReadOnly bool   `parquet:"read_only"`
+}

@@ -1,0 +1,164 @@
+package policies
+
+import "time"
+
+// Rules are the scheduler's behaviours that differ between releases, gates and proposals.
+// The table of settings says which release turned each on.
+type Rules struct {
+	Accounting
+	Filtering
+	Scores
+	Preemption
+	Queueing
+	Wording
+}
+
+// Accounting decides how much room a pod takes.
+type Accounting struct {
+	// Sidecars run beside the app containers. Without it they are plain init containers.
+	Sidecars bool
+	// ResidentSidecarsScored counts a placed pod's sidecars as running in scores too.
+	ResidentSidecarsScored bool
+	// PodLevelResources lets spec.resources replace the containers' total.
+	PodLevelResources bool
+	// IncomingPodLevelScored applies that also to the pod being scored.
+	IncomingPodLevelScored bool
+	// InPlaceResize counts a container at the larger of its spec and its status.
+	InPlaceResize bool
+	// PodLevelResize does the same for spec.resources.
+	PodLevelResize bool
+	// ResizeSumsFirst totals spec and status over the pod before taking the larger.
+	ResizeSumsFirst bool
+	// SidecarHostPorts makes a sidecar's host ports count.
+	SidecarHostPorts bool
+}
+
+// Filtering decides which nodes a pod fits.
+type Filtering struct {
+	// StrictCordon keeps every pod off a cordoned node, whatever it tolerates.
+	StrictCordon bool
+	// ZeroRequestSkipsFit lets a pod onto a node that is short of a resource it does not ask for.
+	ZeroRequestSkipsFit bool
+	// OversizeUnresolvable rules out preemption on a node smaller than the request.
+	OversizeUnresolvable bool
+	// AffinityNarrowsNodes makes NodeAffinity's PreFilter limit the search to named nodes.
+	AffinityNarrowsNodes bool
+	// SkewIgnoresExcludedNodes leaves pods on nodes that fail the node affinity out of the skew.
+	SkewIgnoresExcludedNodes bool
+	// InclusionPolicies, MinDomains and SpreadMatchLabelKeys turn on those spread fields.
+	InclusionPolicies, MinDomains, SpreadMatchLabelKeys bool
+	// SpreadCountsPerConstraint keeps two constraints with one topology key from sharing counts.
+	SpreadCountsPerConstraint bool
+	// ComparisonTolerations turns on the operators Lt and Gt.
+	ComparisonTolerations bool
+	// ReadWriteOncePod enforces that access mode.
+	ReadWriteOncePod bool
+	// BetaZoneLabelsMatchGA lets a volume's beta zone label match a node's current one.
+	BetaZoneLabelsMatchGA bool
+	// VolumeLimitScaling keeps a pod off nodes that lack a CSI driver which asks for that.
+	VolumeLimitScaling bool
+	// PendingHonoured treats Pending from a PreFilter as unschedulable, not as an error.
+	PendingHonoured bool
+	// EmptyTopologyKey is the fate of a preferred anti-affinity term without a key.
+	EmptyTopologyKey EmptyTopologyKey
+}
+
+// EmptyTopologyKey is the value of the setting empty-topology-key.
+type EmptyTopologyKey string
+
+// The fates of a term without a topology key.
+const (
+	EmptyKeyRejected       EmptyTopologyKey = "rejected"
+	EmptyKeyIgnored        EmptyTopologyKey = "ignored"
+	EmptyKeyFailureDomains EmptyTopologyKey = "failure-domains"
+)
+
+// Scores decide which feasible node wins.
+type Scores struct {
+	// BalanceUsesRealRequests stops the balance score from assuming default requests.
+	BalanceUsesRealRequests bool
+	// BalanceSkipsBestEffort gives no balance score to a pod without requests.
+	BalanceSkipsBestEffort bool
+	// BalanceByImprovement scores the change in balance that the pod makes.
+	BalanceByImprovement bool
+	// ImageCountsAreCurrent weighs an image by the nodes that have it now, not by those
+	// that had it when the scored node was last updated.
+	ImageCountsAreCurrent bool
+	// ImagesOfInitContainers, ImageVolumesSummed and ImageVolumesRaiseCeiling widen ImageLocality.
+	ImagesOfInitContainers, ImageVolumesSummed, ImageVolumesRaiseCeiling bool
+	// DefaultSpreadWithoutZones applies default spreading to nodes that have no zone label.
+	DefaultSpreadWithoutZones bool
+	// SpreadScoreRounded rounds the raw spread score instead of truncating it.
+	SpreadScoreRounded bool
+	// IdleSpreadSkipped drops PodTopologySpread's constant score when a pod has no soft constraint.
+	IdleSpreadSkipped bool
+	// StorageCapacityScored turns on VolumeBinding's score.
+	StorageCapacityScored bool
+}
+
+// Preemption decides who makes room, and how long the room is held.
+type Preemption struct {
+	Nomination Nomination
+	// ClearsWithoutPostFilter clears a nomination on failure in a profile that cannot preempt.
+	ClearsWithoutPostFilter bool
+	// NominatesBeforeBinding announces a binding that has to wait for a volume.
+	NominatesBeforeBinding bool
+	// GatedNomineesHoldRoom counts the nomination of a pod that is still gated.
+	GatedNomineesHoldRoom bool
+	// OnlyVictimsDefer makes a nominee wait for preempted pods only, not any that terminate.
+	OnlyVictimsDefer bool
+	// VictimsSorted ranks a node by its most important victim, not its first.
+	VictimsSorted bool
+	// PreFilterRejectionUnresolvable skips preemption on nodes that a PreFilter ruled out.
+	PreFilterRejectionUnresolvable bool
+}
+
+// Nomination is the value of the setting nomination: which failures clear nominatedNodeName.
+type Nomination string
+
+// The ways to treat a nomination when its pod fails again.
+const (
+	// NominationCleared clears on any failure but that of a pod which may not preempt.
+	NominationCleared Nomination = "cleared"
+	// NominationRetained never clears.
+	NominationRetained Nomination = "retained"
+	// NominationRetainedIfResolvable clears only when preemption could help on no node, or
+	// when a more important pod preempts on the same node.
+	NominationRetainedIfResolvable Nomination = "retained-if-resolvable"
+	// NominationRetainedOnError clears only as a result of preemption.
+	NominationRetainedOnError Nomination = "retained-on-error"
+)
+
+// Queueing decides when a pod is tried again.
+type Queueing struct {
+	InitialBackoff, MaxBackoff time.Duration
+	// FlushAfter is how long a pod waits for an event before it is tried anyway.
+	FlushAfter time.Duration
+	// QueueingHints lets each plugin judge whether an event can help the pod it rejected.
+	QueueingHints bool
+	// PopFromBackoff lets an idle scheduler cut a rejected pod's backoff short.
+	PopFromBackoff bool
+	// ErrorsSkipPool sends a pod that failed with an error straight to backoff.
+	ErrorsSkipPool bool
+	// ErrorsCountedApart keeps errors from lengthening the backoff after a rejection.
+	ErrorsCountedApart bool
+	// SpreadWakesOnPods retries a pod that spreading rejected when another pod is bound.
+	SpreadWakesOnPods bool
+	// NominationRemovalWakes retries waiting pods when a nomination releases its room.
+	NominationRemovalWakes bool
+}
+
+// Wording decides the text of FailedScheduling, and nothing else.
+type Wording struct {
+	// EveryFilterCounted counts each filter that a node fails, not only the first.
+	EveryFilterCounted bool
+	// TaintsUntolerated says "untolerated taint", and TaintsHidden leaves out which.
+	TaintsUntolerated, TaintsHidden bool
+	// PreemptionExplained appends why preemption did not help, DoubledDot a second full stop,
+	// and ClaimsMentioned DynamicResources' remark before it.
+	PreemptionExplained, DoubledDot, ClaimsMentioned bool
+	// PreemptionSuccessExplained appends the node and the number of victims.
+	PreemptionSuccessExplained bool
+	// VolumeAffinityReworded says "didn't match PersistentVolume's node affinity".
+	VolumeAffinityReworded bool
+}
