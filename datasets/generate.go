@@ -1,0 +1,174 @@
+package datasets
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// A Recipe asks for a synthetic trace. Equal recipes give equal traces.
+type Recipe struct {
+	Workload string // one of Workloads
+	// Nodes is the size of the cluster, and Pods the number of pods in the trace, not counting
+	// those that "preemption" starts with. Zero means the workload's own.
+	Nodes, Pods int
+	Seed        uint64
+}
+
+var workloads = map[string]struct {
+	nodes, pods int
+	generate    func(*generator)
+}{
+	"uniform":       {5000, 10_000, (*generator).uniform},
+	"mixed":         {5000, 10_000, (*generator).mixed},
+	"spread":        {5000, 10_000, (*generator).spread},
+	"anti-affinity": {5000, 10_000, (*generator).antiAffinity},
+	"distinct":      {5000, 10_000, (*generator).distinct},
+	"preemption":    {5000, 10_000, (*generator).preemption},
+	"week":          {5000, 2_000_000, era{length: 7 * day, demand: steady}.generate},
+	"week-pending":  {5000, 2_000_000, era{length: 7 * day, demand: steady, stuck: true}.generate},
+	"week-full":     {5000, 2_000_000, era{length: 7 * day, demand: growing}.generate},
+	"day":           {1000, 200_000, era{length: day, demand: wave}.generate},
+}
+
+// Workloads lists the names that a Recipe may give.
+//
+// In uniform (one template), mixed (300 templates with spreading and affinity), spread,
+// anti-affinity, distinct (no two pods alike) and preemption, pods arrive in one burst and the
+// record binds none. The others are histories of rollouts, scaling, Jobs and node replacements,
+// whose recorded bindings are round-robin: a week, one in which 2% of pods fit nowhere, one
+// that outgrows its cluster, and a day whose demand falls to a third and comes back.
+func Workloads() []string { return slices.Sorted(maps.Keys(workloads)) }
+
+// Generate builds the trace that a recipe describes.
+func Generate(recipe Recipe) (*Trace, error) {
+	workload, known := workloads[recipe.Workload]
+	if !known {
+		return nil, fmt.Errorf("unknown workload %q; choose from %s", recipe.Workload, strings.Join(Workloads(), ", "))
+	}
+	if recipe.Nodes < 0 || recipe.Pods < 0 {
+		return nil, fmt.Errorf("a workload cannot have %d nodes and %d pods; give positive counts", recipe.Nodes, recipe.Pods)
+	}
+	start := TimeOf(time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC))
+	g := &generator{
+		Trace: &Trace{Meta: Meta{Start: start, Logged: true, Release: "1.34.3", Cluster: recipe.Workload}},
+		rand:  rand.New(rand.NewPCG(recipe.Seed, 0)),
+		nodes: cmp.Or(recipe.Nodes, workload.nodes),
+		pods:  cmp.Or(recipe.Pods, workload.pods),
+		now:   start.Add(-time.Hour),
+	}
+	g.Pods = make([]Pod, 0, g.pods)
+	g.foundCluster()
+	workload.generate(g)
+	g.Records = int64(len(g.Changes))
+	return g.Trace, nil
+}
+
+// A generator appends to a trace at its clock, which only moves forward.
+type generator struct {
+	*Trace
+	rand        *rand.Rand
+	nodes, pods int
+	now         Time
+}
+
+const (
+	mebibyte  = 1 << 20
+	gibibyte  = 1 << 30
+	teamCount = 20
+	poolLabel = "eks.amazonaws.com/nodegroup"
+)
+
+// pools are the node groups. Their number shares no factor with that of the zones, so each
+// pool has nodes in every zone.
+var pools = []struct {
+	name             string
+	cores, gibibytes int64
+}{{"general", 16, 64}, {"small", 8, 32}, {"compute", 32, 64}, {"memory", 16, 128}}
+
+func teamName(i int) string { return fmt.Sprint("team-", i%teamCount) }
+
+func (g *generator) foundCluster() {
+	for i := range teamCount {
+		name := teamName(i)
+		setRow(g, NamespaceSet, &g.Namespaces, Namespace{g.object("", name), Labels{{v1.LabelMetadataName, name}}})
+	}
+	for i := range g.nodes {
+		g.addNode(i)
+	}
+}
+
+// addNode adds a node whose pool and zone follow from its slot.
+func (g *generator) addNode(slot int) NodeState {
+	id, pool := NodeID(len(g.Nodes)), pools[slot%len(pools)]
+	name := fmt.Sprintf("%s-%05d", pool.name, id)
+	g.Nodes = append(g.Nodes, Node{name})
+	state := NodeState{
+		Node: id, UID: g.uid(), Ready: true,
+		Labels: LabelsOf(map[string]string{
+			poolLabel: pool.name, v1.LabelHostname: name, v1.LabelOSStable: "linux", v1.LabelInstanceTypeStable: pool.name,
+			v1.LabelTopologyRegion: "region", v1.LabelTopologyZone: fmt.Sprintf("zone-%c", 'a'+slot%3),
+		}),
+		Capacity:    Resources{{CPU, pool.cores * 1000}, {Memory, pool.gibibytes * gibibyte}, {PodCount, 110}},
+		Allocatable: Resources{{CPU, pool.cores*1000 - 100}, {Memory, (pool.gibibytes - 1) * gibibyte}, {PodCount, 110}},
+	}
+	g.setNode(state)
+	return state
+}
+
+func (g *generator) setNode(state NodeState) {
+	g.emit(Change{Kind: NodeSet, Actor: Kubelet, Pod: None, Node: state.Node, Ref: int32(len(g.NodeStates))})
+	g.NodeStates = append(g.NodeStates, state)
+}
+
+// addPod creates a pod, named as its controller would name it.
+func (g *generator) addPod(shape ShapeID, pin NodeID) PodID {
+	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
+	id, s := PodID(len(g.Pods)), &g.Shapes[shape]
+	// Multiplying by a number prime to the alphabet's size keeps suffixes distinct.
+	var suffix [5]byte
+	for i, n := 0, uint64(id)*7_368_787; i < len(suffix); i, n = i+1, n/uint64(len(alphabet)) {
+		suffix[i] = alphabet[n%uint64(len(alphabet))]
+	}
+	name := cmp.Or(s.Owner.Name, "pod") + "-" + string(suffix[:])
+	g.Pods = append(g.Pods, Pod{UID: g.uid(), Namespace: s.Namespace, Name: name, Shape: shape, Pin: pin})
+	g.emit(Change{Kind: PodCreated, Actor: either(s.Owner.Kind != "", Workload, Other), Pod: id, Node: None, Ref: None})
+	return id
+}
+
+func (g *generator) emit(c Change) {
+	c.At, c.Inferred = g.now, g.now < g.Start
+	if !c.Inferred {
+		c.Took, c.Version = 500, int64(len(g.Changes)+1)
+	}
+	g.Changes = append(g.Changes, c)
+}
+
+func setRow[Row any](g *generator, kind ChangeKind, table *[]Row, row Row) {
+	g.emit(Change{Kind: kind, Pod: None, Node: None, Ref: int32(len(*table))})
+	*table = append(*table, row)
+}
+
+func (g *generator) object(namespace, name string) Object {
+	return Object{Namespace: namespace, Name: name, UID: g.uid()}
+}
+
+func (g *generator) uid() string {
+	var raw [18]byte
+	var text [36]byte
+	binary.BigEndian.PutUint64(raw[:], g.rand.Uint64())
+	binary.BigEndian.PutUint64(raw[10:], g.rand.Uint64())
+	hex.Encode(text[:], raw[:])
+	text[8], text[13], text[18], text[23] = '-', '-', '-', '-'
+	return string(text[:])
+}
+
+func oneOf[T any](g *generator, choices ...T) T { return choices[g.rand.IntN(len(choices))] }

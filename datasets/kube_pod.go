@@ -1,0 +1,184 @@
+package datasets
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Kubernetes converts to a pending pod of that shape. pin is the name of the node p.Pin, or "".
+// An API server admits it if its priority class exists and, where it has an overhead, once it
+// names a RuntimeClass that has the same.
+func (p *Pod) Kubernetes(shape *Shape, pin string) *v1.Pod {
+	identity := Object{Namespace: p.Namespace, Name: p.Name, UID: p.UID}
+	pod := &v1.Pod{
+		TypeMeta:   kubeType("Pod"),
+		ObjectMeta: identity.kubeMeta(slices.Concat(shape.Labels, p.Labels), shape.Owner),
+		Spec: v1.PodSpec{
+			SchedulerName:                 shape.SchedulerName,
+			PriorityClassName:             shape.PriorityClass,
+			Priority:                      new(shape.Priority),
+			PreemptionPolicy:              either(shape.NeverPreempts, new(v1.PreemptNever), nil),
+			TerminationGracePeriodSeconds: new(int64(shape.GraceSeconds)),
+			Overhead:                      shape.Overhead.List(),
+			Resources:                     either(len(shape.PodLevel.Requests) > 0, new(shape.PodLevel.Requests.kubeRequests()), nil),
+			NodeSelector:                  shape.NodeSelector.Map(),
+			Affinity:                      shape.kubeAffinity(pin),
+			TopologySpreadConstraints:     kubeList(shape.Spread, Spread.Kubernetes),
+			Tolerations:                   kubeList(shape.Tolerations, Toleration.kubernetes),
+			SchedulingGates:               kubeList(shape.Gates, func(name string) v1.PodSchedulingGate { return v1.PodSchedulingGate{Name: name} }),
+			Volumes:                       shape.kubeVolumes(p.Claims),
+		},
+	}
+	for i, c := range shape.Containers {
+		c.addTo(pod, fmt.Sprint("container-", i))
+	}
+	for i := range shape.DeviceClaims {
+		name := fmt.Sprint("device-", i)
+		pod.Spec.ResourceClaims = append(pod.Spec.ResourceClaims, v1.PodResourceClaim{Name: name, ResourceClaimTemplateName: &name})
+	}
+	reportPodLevel(pod, shape.PodLevel)
+	if shape.ResizeInfeasible {
+		pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: v1.PodReasonInfeasible}}
+	}
+	annotate(&pod.ObjectMeta, v1.MirrorPodAnnotationKey, either(shape.Mirror, "mirror", ""))
+	annotate(&pod.ObjectMeta, "cluster-autoscaler.kubernetes.io/safe-to-evict", shape.SafeToEvict)
+	annotate(&pod.ObjectMeta, "cluster-autoscaler.kubernetes.io/pod-scale-up-delay", either(shape.ScaleUpDelaySeconds > 0, fmt.Sprint(shape.ScaleUpDelaySeconds, "s"), ""))
+	return pod
+}
+
+func (c Container) addTo(pod *v1.Pod, name string) {
+	specs, statuses := &pod.Spec.Containers, &pod.Status.ContainerStatuses
+	if c.Init || c.Sidecar {
+		specs, statuses = &pod.Spec.InitContainers, &pod.Status.InitContainerStatuses
+	}
+	*specs = append(*specs, v1.Container{
+		Name:          name,
+		Image:         cmp.Or(c.Image, placeholderImage),
+		Resources:     c.Allocation.Requests.kubeRequests(),
+		RestartPolicy: either(c.Sidecar, new(v1.ContainerRestartPolicyAlways), nil),
+		Ports: kubeList(c.HostPorts, func(p HostPort) v1.ContainerPort {
+			return v1.ContainerPort{HostIP: p.IP, Protocol: v1.Protocol(p.Protocol), HostPort: p.Port, ContainerPort: p.Port}
+		}),
+	})
+	if len(c.Allocation.Actual)+len(c.Allocation.Allocated) > 0 {
+		*statuses = append(*statuses, v1.ContainerStatus{Name: name, Resources: c.Allocation.kubeActual(), AllocatedResources: c.Allocation.Allocated.List()})
+	}
+}
+
+// kubeRequests adds the equal limit that an API server demands of huge pages and devices.
+func (rs Resources) kubeRequests() v1.ResourceRequirements {
+	limits := slices.DeleteFunc(slices.Clone(rs), func(q Quantity) bool {
+		return !strings.Contains(q.Name, "/") && !strings.HasPrefix(q.Name, v1.ResourceHugePagesPrefix)
+	})
+	return v1.ResourceRequirements{Requests: rs.List(), Limits: limits.List()}
+}
+
+func (a Allocation) kubeActual() *v1.ResourceRequirements {
+	return either(len(a.Actual) > 0, &v1.ResourceRequirements{Requests: a.Actual.List()}, nil)
+}
+
+func (t Toleration) kubernetes() v1.Toleration {
+	return v1.Toleration{Key: t.Key, Operator: v1.TolerationOperator(t.Operator), Value: t.Value, Effect: v1.TaintEffect(t.Effect), TolerationSeconds: t.Seconds}
+}
+
+// Kubernetes converts the constraint. From 1.34 an API server merges matchLabelKeys into the
+// selector and refuses a key that is there already, so such a key is left out.
+func (s Spread) Kubernetes() v1.TopologySpreadConstraint {
+	merged := func(key string) bool {
+		return s.Selector != nil && slices.ContainsFunc(s.Selector.Requirements, func(r Requirement) bool { return r.Key == key })
+	}
+	return v1.TopologySpreadConstraint{
+		TopologyKey:        s.TopologyKey,
+		MaxSkew:            s.MaxSkew,
+		WhenUnsatisfiable:  either(s.Soft, v1.ScheduleAnyway, v1.DoNotSchedule),
+		LabelSelector:      s.Selector.Kubernetes(),
+		MatchLabelKeys:     slices.DeleteFunc(slices.Clone(s.MatchLabelKeys), merged),
+		MinDomains:         either(s.MinDomains > 0, new(s.MinDomains), nil),
+		NodeAffinityPolicy: either(s.IgnoreAffinity, new(v1.NodeInclusionPolicyIgnore), nil),
+		NodeTaintsPolicy:   either(s.HonorTaints, new(v1.NodeInclusionPolicyHonor), nil),
+	}
+}
+
+func (s *Shape) kubeAffinity(pin string) *v1.Affinity {
+	required := s.RequiredNodes
+	if pin != "" {
+		required = kubeList(either(len(required) > 0, required, []NodeTerm{{}}), func(t NodeTerm) NodeTerm {
+			t.Fields = append(slices.Clip(t.Fields), Requirement{Key: metav1.ObjectNameField, Operator: "In", Values: []string{pin}})
+			return t
+		})
+	}
+	affinity := v1.Affinity{
+		NodeAffinity:    KubernetesNodeAffinity(required, s.PreferredNodes),
+		PodAffinity:     s.kubePodTerms(false),
+		PodAntiAffinity: (*v1.PodAntiAffinity)(s.kubePodTerms(true)),
+	}
+	return either(affinity != v1.Affinity{}, &affinity, nil)
+}
+
+// KubernetesNodeAffinity converts required and preferred terms. Without any it returns nil.
+func KubernetesNodeAffinity(required, preferred []NodeTerm) *v1.NodeAffinity {
+	return either(len(required)+len(preferred) > 0, &v1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: kubeNodeSelector(required),
+		PreferredDuringSchedulingIgnoredDuringExecution: kubeList(preferred, func(t NodeTerm) v1.PreferredSchedulingTerm {
+			return v1.PreferredSchedulingTerm{Weight: t.Weight, Preference: t.Kubernetes()}
+		}),
+	}, nil)
+}
+
+func (s *Shape) kubePodTerms(anti bool) *v1.PodAffinity {
+	var required []v1.PodAffinityTerm
+	var preferred []v1.WeightedPodAffinityTerm
+	for _, t := range s.PodTerms {
+		if t.Anti != anti {
+			continue
+		}
+		term := v1.PodAffinityTerm{
+			TopologyKey: t.TopologyKey, LabelSelector: t.Selector.Kubernetes(),
+			Namespaces: t.Namespaces, NamespaceSelector: t.NamespaceSelector.Kubernetes(),
+		}
+		if t.Weight == 0 {
+			required = append(required, term)
+		} else {
+			preferred = append(preferred, v1.WeightedPodAffinityTerm{Weight: t.Weight, PodAffinityTerm: term})
+		}
+	}
+	return either(len(required)+len(preferred) > 0, &v1.PodAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution:  required,
+		PreferredDuringSchedulingIgnoredDuringExecution: preferred,
+	}, nil)
+}
+
+func (s *Shape) kubeVolumes(claims []string) []v1.Volume {
+	sources := slices.Concat(
+		kubeList(claims, func(name string) v1.VolumeSource {
+			return v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+		}),
+		kubeList(s.Disks, Disk.kubernetes),
+		kubeList(s.ImageVolumes, func(image string) v1.VolumeSource {
+			return v1.VolumeSource{Image: &v1.ImageVolumeSource{Reference: image}}
+		}),
+		either(s.LocalStorage, []v1.VolumeSource{{EmptyDir: &v1.EmptyDirVolumeSource{}}}, nil),
+	)
+	var volumes []v1.Volume
+	for i, source := range sources {
+		volumes = append(volumes, v1.Volume{Name: fmt.Sprint("volume-", i), VolumeSource: source})
+	}
+	return volumes
+}
+
+func (d Disk) kubernetes() v1.VolumeSource {
+	switch d.Kind {
+	case "awsElasticBlockStore":
+		return v1.VolumeSource{AWSElasticBlockStore: &v1.AWSElasticBlockStoreVolumeSource{VolumeID: d.ID, ReadOnly: d.ReadOnly}}
+	case "gcePersistentDisk":
+		return v1.VolumeSource{GCEPersistentDisk: &v1.GCEPersistentDiskVolumeSource{PDName: d.ID, ReadOnly: d.ReadOnly}}
+	case "rbd":
+		return v1.VolumeSource{RBD: &v1.RBDVolumeSource{CephMonitors: []string{"monitor.invalid"}, RBDImage: d.ID, ReadOnly: d.ReadOnly}}
+	}
+	return v1.VolumeSource{ISCSI: &v1.ISCSIVolumeSource{TargetPortal: "portal.invalid", IQN: "iqn.2000-01.invalid:" + d.ID, ReadOnly: d.ReadOnly}}
+}
