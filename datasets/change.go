@@ -4,18 +4,18 @@ package datasets
 type Change struct {
 	// At is when the API server received the request, and Took the microseconds until it
 	// answered. The write became visible somewhere in between.
-	At   Time
-	Took int32
-	Pod  PodID  // or None
-	Node NodeID // or None
-	Ref  int32  // a row of the table that Kind names, or None
+	At   Time   `parquet:"time"`
+	Took int32  `parquet:"took_microseconds"`
+	Pod  PodID  `parquet:"pod"`     // or None
+	Node NodeID `parquet:"node"`    // or None
+	Ref  int32  `parquet:"ref,ref"` // a row of the table that Kind names, or None
 	// Version is the resourceVersion that the write produced, or 0 if it was not logged.
-	Version int64
-	Kind    ChangeKind
-	Actor   Actor
+	Version int64      `parquet:"resource_version,optional,delta"`
+	Kind    ChangeKind `parquet:"kind"`
+	Actor   Actor      `parquet:"actor"`
 	// Inferred marks a change whose request was not logged. It was worked out from a
 	// snapshot, an event or a later write, and its time may be whole seconds.
-	Inferred bool
+	Inferred bool `parquet:"inferred"`
 }
 
 // ChangeKind says what a Change did. Tables store its name, so the order may change.
@@ -95,6 +95,9 @@ var changeKindNames = [...]string{
 
 func (k ChangeKind) String() string { return changeKindNames[k] }
 
+// Names implements Enum.
+func (ChangeKind) Names() []string { return changeKindNames[:] }
+
 // Stops reports whether the change asks a pod to stop.
 func (k ChangeKind) Stops() bool { return PodDeleted <= k && k <= PodOrphaned }
 
@@ -118,3 +121,6 @@ const (
 var actorNames = [...]string{Other: "other", Workload: "workload", Scheduler: "scheduler", Autoscaler: "autoscaler", Kubelet: "kubelet"}
 
 func (a Actor) String() string { return actorNames[a] }
+
+// Names implements Enum.
+func (Actor) Names() []string { return actorNames[:] }

@@ -77,7 +77,7 @@ func (ls Labels) With(key, value string) Labels {
 // A Selector matches the labels that meet all of its requirements. As in Kubernetes, an empty
 // one matches everything and a nil one nothing. matchLabels are stored as In with one value.
 type Selector struct {
-	Requirements []Requirement `parquet:"requirements,list"`
+	Requirements []Requirement `parquet:"requirements"`
 }
 
 // SelectorOf returns the selector that asks for exactly these labels.
@@ -98,7 +98,7 @@ func (s *Selector) Matches(ls Labels) bool {
 type Requirement struct {
 	Key      string   `parquet:"key"`
 	Operator string   `parquet:"operator"` // In, NotIn, Exists, DoesNotExist, Gt or Lt
-	Values   []string `parquet:"values,list"`
+	Values   []string `parquet:"values"`
 }
 
 // Matches reports whether the labels meet the requirement. It agrees with labels.Requirement,

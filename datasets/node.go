@@ -9,14 +9,14 @@ type Node struct {
 type NodeState struct {
 	Node          NodeID    `parquet:"node"`
 	UID           string    `parquet:"uid"`
-	Labels        Labels    `parquet:"labels,list"`
-	Taints        []Taint   `parquet:"taints,list"`
+	Labels        Labels    `parquet:"labels"`
+	Taints        []Taint   `parquet:"taints"`
 	Unschedulable bool      `parquet:"unschedulable"`
 	Ready         bool      `parquet:"ready"`
-	Capacity      Resources `parquet:"capacity,list"`
-	Allocatable   Resources `parquet:"allocatable,list"`
-	Images        []Image   `parquet:"images,list"`
-	Features      []string  `parquet:"features,list"` // status.declaredFeatures
+	Capacity      Resources `parquet:"capacity"`
+	Allocatable   Resources `parquet:"allocatable"`
+	Images        []Image   `parquet:"images"`
+	Features      []string  `parquet:"features"` // status.declaredFeatures
 	// ScaleDownDisabled is the autoscaler's annotation of that name.
 	ScaleDownDisabled bool `parquet:"scale_down_disabled"`
 	// MachineOwner is Cluster API's owner-name annotation, which names the node's group.

@@ -12,13 +12,13 @@ type Object struct {
 // A Namespace has labels that pod affinity terms can select on.
 type Namespace struct {
 	Object
-	Labels Labels `parquet:"labels,list"`
+	Labels Labels `parquet:"labels"`
 }
 
 // A Service makes the pods that it selects spread by default.
 type Service struct {
 	Object
-	Selector Labels `parquet:"selector,list"`
+	Selector Labels `parquet:"selector"`
 }
 
 // A Controller is a Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet,
@@ -40,7 +40,7 @@ type Budget struct {
 	MaxUnavailable string `parquet:"max_unavailable"`
 	// Allowed and Disrupted are status.disruptionsAllowed and the keys of status.disruptedPods.
 	Allowed   int32    `parquet:"allowed"`
-	Disrupted []string `parquet:"disrupted,list"`
+	Disrupted []string `parquet:"disrupted"`
 }
 
 // A PriorityClass names a priority.
@@ -54,13 +54,13 @@ type PriorityClass struct {
 // A Volume is a PersistentVolume.
 type Volume struct {
 	Object
-	Labels          Labels     `parquet:"labels,list"`
+	Labels          Labels     `parquet:"labels"`
 	Class           string     `parquet:"class"`
 	AttributesClass string     `parquet:"attributes_class"`
 	Bytes           int64      `parquet:"bytes"`
-	AccessModes     []string   `parquet:"access_modes,list"`
+	AccessModes     []string   `parquet:"access_modes"`
 	Block           bool       `parquet:"block"`
-	Nodes           []NodeTerm `parquet:"nodes,list"` // any one must match; none means every node
+	Nodes           []NodeTerm `parquet:"nodes"` // any one must match; none means every node
 	Phase           string     `parquet:"phase"`
 	Terminating     bool       `parquet:"terminating"`
 	// ClaimNamespace, ClaimName and ClaimUID are spec.claimRef.
@@ -78,7 +78,7 @@ type Claim struct {
 	Class           string    `parquet:"class"`
 	AttributesClass string    `parquet:"attributes_class"`
 	Bytes           int64     `parquet:"bytes"`
-	AccessModes     []string  `parquet:"access_modes,list"`
+	AccessModes     []string  `parquet:"access_modes"`
 	Block           bool      `parquet:"block"`
 	Selector        *Selector `parquet:"selector"`
 	Volume          string    `parquet:"volume"`
@@ -93,14 +93,14 @@ type StorageClass struct {
 	Object
 	Provisioner     string     `parquet:"provisioner"`
 	WaitForConsumer bool       `parquet:"wait_for_consumer"`
-	Topologies      []NodeTerm `parquet:"topologies,list"` // allowedTopologies
+	Topologies      []NodeTerm `parquet:"topologies"` // allowedTopologies
 }
 
 // A CSINode lists the storage drivers of the node of the same name.
 type CSINode struct {
 	Object
-	Drivers []string  `parquet:"drivers,list"`
-	Limits  Resources `parquet:"limits,list"` // attachable volumes, by driver
+	Drivers []string  `parquet:"drivers"`
+	Limits  Resources `parquet:"limits"` // attachable volumes, by driver
 }
 
 // A CSIDriver says what the scheduler must check for a driver's volumes.

@@ -11,9 +11,9 @@ type Pod struct {
 	// does, or None. That requirement is then left out of the shape.
 	Pin NodeID `parquet:"pin"`
 	// Labels are the IdentityLabels. The rest are in the shape.
-	Labels Labels `parquet:"labels,list"`
+	Labels Labels `parquet:"labels"`
 	// Claims name its PersistentVolumeClaims, those of ephemeral volumes included.
-	Claims []string `parquet:"claims,list"`
+	Claims []string `parquet:"claims"`
 }
 
 // IdentityLabels are the label keys whose value a controller makes different for each pod.
@@ -26,7 +26,7 @@ var IdentityLabels = []string{
 // A Shape is what scheduling reads of a pod, shared by all pods of one template.
 type Shape struct {
 	Namespace string `parquet:"namespace"`
-	Labels    Labels `parquet:"labels,list"`
+	Labels    Labels `parquet:"labels"`
 	Owner     Owner  `parquet:"owner"`
 
 	SchedulerName string `parquet:"scheduler_name"`
@@ -36,24 +36,24 @@ type Shape struct {
 	GraceSeconds  int32  `parquet:"grace_seconds"`
 
 	// Containers lists init containers and sidecars in their order, then the app containers.
-	Containers []Container `parquet:"containers,list"`
+	Containers []Container `parquet:"containers"`
 	// PodLevel is spec.resources, with the kubelet's view of it.
 	PodLevel         Allocation `parquet:"pod_level"`
-	Overhead         Resources  `parquet:"overhead,list"`
+	Overhead         Resources  `parquet:"overhead"`
 	ResizeInfeasible bool       `parquet:"resize_infeasible"`
 
-	NodeSelector   Labels       `parquet:"node_selector,list"`
-	RequiredNodes  []NodeTerm   `parquet:"required_nodes,list"` // any one must match
-	PreferredNodes []NodeTerm   `parquet:"preferred_nodes,list"`
-	PodTerms       []PodTerm    `parquet:"pod_terms,list"`
-	Spread         []Spread     `parquet:"spread,list"`
-	Tolerations    []Toleration `parquet:"tolerations,list"`
-	Gates          []string     `parquet:"gates,list"`
+	NodeSelector   Labels       `parquet:"node_selector"`
+	RequiredNodes  []NodeTerm   `parquet:"required_nodes"` // any one must match
+	PreferredNodes []NodeTerm   `parquet:"preferred_nodes"`
+	PodTerms       []PodTerm    `parquet:"pod_terms"`
+	Spread         []Spread     `parquet:"spread"`
+	Tolerations    []Toleration `parquet:"tolerations"`
+	Gates          []string     `parquet:"gates"`
 	// NodeFeatures are the declared features that a node needs to run the pod.
-	NodeFeatures []string `parquet:"node_features,list"`
+	NodeFeatures []string `parquet:"node_features"`
 
-	Disks        []Disk   `parquet:"disks,list"`
-	ImageVolumes []string `parquet:"image_volumes,list"`
+	Disks        []Disk   `parquet:"disks"`
+	ImageVolumes []string `parquet:"image_volumes"`
 	// DeviceClaims counts spec.resourceClaims, which are not modelled.
 	DeviceClaims int32 `parquet:"device_claims"`
 
@@ -81,15 +81,15 @@ type Container struct {
 	Init       bool       `parquet:"init"`
 	Sidecar    bool       `parquet:"sidecar"` // an init container with restartPolicy Always
 	Allocation Allocation `parquet:"allocation"`
-	HostPorts  []HostPort `parquet:"host_ports,list"`
+	HostPorts  []HostPort `parquet:"host_ports"`
 }
 
 // An Allocation is what a container or a pod asks for. Actual and Allocated come from its
 // status, and are stored only while either differs from Requests, during a resize.
 type Allocation struct {
-	Requests  Resources `parquet:"requests,list"`
-	Actual    Resources `parquet:"actual,list"`
-	Allocated Resources `parquet:"allocated,list"`
+	Requests  Resources `parquet:"requests"`
+	Actual    Resources `parquet:"actual"`
+	Allocated Resources `parquet:"allocated"`
 }
 
 // A HostPort is a port that a container takes on its node. An empty IP is every address.
@@ -102,8 +102,8 @@ type HostPort struct {
 // A NodeTerm matches the nodes that meet all of its requirements. An empty one matches none.
 type NodeTerm struct {
 	Weight int32         `parquet:"weight"` // of a preferred term
-	Labels []Requirement `parquet:"labels,list"`
-	Fields []Requirement `parquet:"fields,list"`
+	Labels []Requirement `parquet:"labels"`
+	Fields []Requirement `parquet:"fields"`
 }
 
 // A PodTerm is one term of pod affinity or anti-affinity.
@@ -112,7 +112,7 @@ type PodTerm struct {
 	Weight            int32     `parquet:"weight"` // 0 for a required term
 	TopologyKey       string    `parquet:"topology_key"`
 	Selector          *Selector `parquet:"selector"`
-	Namespaces        []string  `parquet:"namespaces,list"`
+	Namespaces        []string  `parquet:"namespaces"`
 	NamespaceSelector *Selector `parquet:"namespace_selector"`
 }
 
@@ -122,7 +122,7 @@ type Spread struct {
 	MaxSkew        int32     `parquet:"max_skew"`
 	Soft           bool      `parquet:"soft"` // ScheduleAnyway
 	Selector       *Selector `parquet:"selector"`
-	MatchLabelKeys []string  `parquet:"match_label_keys,list"`
+	MatchLabelKeys []string  `parquet:"match_label_keys"`
 	MinDomains     int32     `parquet:"min_domains"`
 	IgnoreAffinity bool      `parquet:"ignore_affinity"` // nodeAffinityPolicy: Ignore
 	HonorTaints    bool      `parquet:"honor_taints"`    // nodeTaintsPolicy: Honor

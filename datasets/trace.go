@@ -107,8 +107,8 @@ type Message struct {
 
 // An Event is a Kubernetes Event, with repeats folded into Count.
 type Event struct {
-	First     Time   `parquet:"first,timestamp(microsecond)"`
-	Last      Time   `parquet:"last,timestamp(microsecond)"`
+	First     Time   `parquet:"first_seen"`
+	Last      Time   `parquet:"last_seen"`
 	Count     int32  `parquet:"count"`
 	Reason    string `parquet:"reason"`
 	Reporter  string `parquet:"reporter"`

@@ -1,0 +1,156 @@
+package datasets
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/schedlens/schedlens/datasets/internal/columnar"
+)
+
+// An Enum is a uint8 type that tables store by name, so that its order may change.
+type Enum = columnar.Enum
+
+// impliedTags hold for every field of these types, in any table.
+var impliedTags = map[reflect.Type][]string{
+	reflect.TypeFor[Time]():    {"timestamp", "optional"},
+	reflect.TypeFor[PodID]():   {"ref"},
+	reflect.TypeFor[NodeID]():  {"ref"},
+	reflect.TypeFor[ShapeID](): {"ref"},
+}
+
+// A Folder is a stored dataset or run. It holds no file open, and is safe for concurrent use.
+type Folder struct {
+	Dir   string
+	Kind  FolderKind
+	Meta  Meta
+	files []storedFile
+}
+
+// Open reads a folder's manifest, and checks that each of its files is there at full size.
+// A file's checksum is checked when it is read.
+func Open(dir string) (*Folder, error) {
+	m, err := readManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range m.Files {
+		if file.Name != filepath.Base(file.Name) {
+			return nil, damaged(filepath.Join(dir, manifestName), fmt.Errorf("it lists %s, which is outside the folder", file.Name))
+		}
+		path := filepath.Join(dir, file.Name)
+		info, err := os.Stat(path)
+		if err == nil && info.Size() != file.Bytes {
+			err = fmt.Errorf("it has %d bytes and should have %d", info.Size(), file.Bytes)
+		}
+		if err != nil {
+			return nil, damaged(path, err)
+		}
+	}
+	return &Folder{Dir: dir, Kind: m.Kind, Meta: m.Trace, files: m.Files}, nil
+}
+
+// Tables lists the folder's tables by name, in order.
+func (f *Folder) Tables() []string {
+	var names []string
+	for _, file := range f.files {
+		if name, ok := strings.CutSuffix(file.Name, tableSuffix); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Rows returns the number of rows in a table, or 0 if there is no such table.
+func (f *Folder) Rows(table string) int {
+	file, _ := f.find(table + tableSuffix)
+	return file.Rows
+}
+
+func (f *Folder) find(name string) (storedFile, bool) {
+	if at := slices.IndexFunc(f.files, func(file storedFile) bool { return file.Name == name }); at >= 0 {
+		return f.files[at], true
+	}
+	return storedFile{}, false
+}
+
+// read returns a file's bytes if they are the ones that were stored.
+func (f *Folder) read(name string) ([]byte, error) {
+	file, ok := f.find(name)
+	if !ok {
+		return nil, fmt.Errorf("the %s %s has no %s", f.Kind, f.Dir, name)
+	}
+	path := filepath.Join(f.Dir, name)
+	data, err := os.ReadFile(path)
+	if err == nil && checksumOf(data) != file.Checksum {
+		err = errChecksum
+	}
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		err = damaged(path, err)
+	}
+	return data, err
+}
+
+// Parquet opens a table whatever its columns, for a caller that has no type for its rows.
+// The compressed file is held in memory.
+func (f *Folder) Parquet(table string) (*parquet.File, error) {
+	data, err := f.read(table + tableSuffix)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err == nil && file.NumRows() != int64(f.Rows(table)) {
+		err = fmt.Errorf("it has %d rows and should have %d", file.NumRows(), f.Rows(table))
+	}
+	if err != nil {
+		return nil, damaged(filepath.Join(f.Dir, table+tableSuffix), err)
+	}
+	return file, nil
+}
+
+// ReadTable reads a table that AddTable stored. T may leave out columns, which then cost nothing.
+// Empty slices come back nil.
+func ReadTable[T any](ctx context.Context, f *Folder, table string) ([]T, error) {
+	if file, ok := f.find(table + tableSuffix); ok && file.Rows == 0 {
+		_, err := f.read(file.Name)
+		return nil, err
+	}
+	layout, err := columnar.LayoutOf[T](impliedTags)
+	if err != nil {
+		return nil, err
+	}
+	file, err := f.Parquet(table)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := layout.Read(ctx, file)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, damaged(filepath.Join(f.Dir, table+tableSuffix), err)
+	}
+	return rows, nil
+}
+
+// ReadDocument reads a document that AddDocument stored.
+func ReadDocument[T any](f *Folder, name string) (document T, err error) {
+	data, err := f.read(name + documentSuffix)
+	if err != nil {
+		return document, err
+	}
+	if err := json.Unmarshal(data, &document); err != nil {
+		return document, damaged(filepath.Join(f.Dir, name+documentSuffix), err)
+	}
+	return document, nil
+}

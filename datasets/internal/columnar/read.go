@@ -1,0 +1,197 @@
+package columnar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
+)
+
+var errLevels = errors.New("its values do not line up with its rows")
+
+// Read decodes the columns that T has, and ignores the file's others. Empty lists become nil.
+func (l *Layout[T]) Read(ctx context.Context, file *parquet.File) ([]T, error) {
+	positions, err := l.locate(file.Schema())
+	if err != nil {
+		return nil, err
+	}
+	var total int64
+	for _, rowGroup := range file.RowGroups() {
+		if n := rowGroup.NumRows(); n < 0 || n > groupRows {
+			return nil, fmt.Errorf("it has a row group of %d rows, so another program wrote it", n)
+		}
+		total += rowGroup.NumRows()
+	}
+	if total == 0 {
+		return nil, nil
+	}
+	rows := make([]T, total)
+	var tasks errgroup.Group
+	tasks.SetLimit(runtime.GOMAXPROCS(0))
+	rest := rows
+	for _, rowGroup := range file.RowGroups() {
+		part := rest[:rowGroup.NumRows()]
+		rest = rest[len(part):]
+		tasks.Go(func() error {
+			r := reader{rows: unsafe.Pointer(unsafe.SliceData(part)), count: len(part), size: unsafe.Sizeof(part[0])}
+			for i := 0; i < len(positions) && ctx.Err() == nil; i++ {
+				if err := r.read(&l.columns[i], rowGroup.ColumnChunks()[positions[i]]); err != nil {
+					return fmt.Errorf("column %s: %w", r.name(), err)
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return rows, tasks.Wait()
+}
+
+// locate finds each of the layout's columns in a file.
+func (l *Layout[T]) locate(schema *parquet.Schema) ([]int, error) {
+	positions := make([]int, len(l.columns))
+	for i, c := range l.columns {
+		leaf, ok := schema.Lookup(c.path...)
+		if !ok {
+			return nil, fmt.Errorf("it has no column %s", c.name())
+		}
+		if leaf.Node.Type().Kind() != c.kind || leaf.MaxDefinitionLevel != int(c.maxDefinition()) || leaf.MaxRepetitionLevel != int(c.maxRepetition()) {
+			return nil, fmt.Errorf("its column %s has the wrong type", c.name())
+		}
+		positions[i] = leaf.ColumnIndex
+	}
+	return positions, nil
+}
+
+// A reader fills the rows of one group, a column at a time.
+type reader struct {
+	rows  unsafe.Pointer
+	count int
+	size  uintptr
+
+	*column
+	next       int // the row that the next page starts at
+	dictionary []string
+	bytes      []uint8
+	strings    []string
+}
+
+func (r *reader) read(c *column, chunk parquet.ColumnChunk) error {
+	r.column, r.next, r.dictionary = c, 0, nil
+	pages := chunk.Pages()
+	defer pages.Close()
+	for {
+		page, err := pages.ReadPage()
+		if errors.Is(err, io.EOF) {
+			if r.next != r.count {
+				return errLevels
+			}
+			return nil
+		}
+		if err == nil {
+			err = r.readPage(page)
+			parquet.Release(page)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// readPage turns a page's values into a vector of the Go field's width, and places them.
+func (r *reader) readPage(page parquet.Page) error {
+	if r.kind == parquet.ByteArray {
+		return r.readText(page)
+	}
+	if page.Dictionary() != nil {
+		return errors.New("it has an encoding that only text should have")
+	}
+	values := page.Data()
+	raw, _ := values.Data()
+	switch {
+	case r.kind == parquet.Boolean:
+		r.bytes = slices.Grow(r.bytes[:0], 8*len(raw))[:8*len(raw)]
+		for i := range r.bytes {
+			r.bytes[i] = raw[i/8] >> (i % 8) & 1
+		}
+		return place(r, page, r.bytes, 0)
+	case r.width == 8:
+		return place(r, page, view[int64](raw), r.null)
+	case r.width == 4:
+		return place(r, page, view[int32](raw), int32(r.null))
+	case r.width == 2:
+		return place(r, page, narrow[int16](view[int32](raw)), int16(r.null))
+	}
+	return place(r, page, narrow[int8](view[int32](raw)), int8(r.null))
+}
+
+func (r *reader) readText(page parquet.Page) (err error) {
+	if page.Dictionary() == nil {
+		if r.names != nil {
+			return errors.New("it has no dictionary")
+		}
+		r.strings = appendStrings(r.strings[:0], page)
+		return place(r, page, r.strings, "")
+	}
+	if r.dictionary == nil {
+		r.dictionary = appendStrings(nil, page.Dictionary().Page())
+	}
+	indexes := page.Data()
+	if r.names == nil {
+		if r.strings, err = lookUp(r.strings, r.dictionary, indexes.Int32()); err != nil {
+			return err
+		}
+		return place(r, page, r.strings, "")
+	}
+	codes := make([]uint8, len(r.dictionary))
+	for i, name := range r.dictionary {
+		code := slices.Index(r.names, name)
+		if code < 0 {
+			return fmt.Errorf("%q is not a value that this version knows", name)
+		}
+		codes[i] = uint8(code)
+	}
+	if r.bytes, err = lookUp(r.bytes, codes, indexes.Int32()); err != nil {
+		return err
+	}
+	return place(r, page, r.bytes, 0)
+}
+
+// appendStrings appends a page's strings, which share one allocation.
+func appendStrings(strings []string, page parquet.Page) []string {
+	values := page.Data()
+	raw, offsets := values.Data()
+	all := string(raw)
+	strings = slices.Grow(strings, len(offsets))
+	for i := 1; i < len(offsets); i++ {
+		strings = append(strings, all[offsets[i-1]:offsets[i]])
+	}
+	return strings
+}
+
+func lookUp[V any](buffer, dictionary []V, indexes []int32) ([]V, error) {
+	buffer = slices.Grow(buffer[:0], len(indexes))[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) >= uint(len(dictionary)) {
+			return nil, errors.New("a value is not in its dictionary")
+		}
+		buffer[i] = dictionary[index]
+	}
+	return buffer, nil
+}
+
+func view[V int32 | int64](raw []byte) []V {
+	return unsafe.Slice((*V)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(V(0))))
+}
+
+func narrow[V int8 | int16](wide []int32) []V {
+	values := make([]V, len(wide))
+	for i, n := range wide {
+		values[i] = V(n)
+	}
+	return values
+}

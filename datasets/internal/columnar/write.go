@@ -1,0 +1,188 @@
+package columnar
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/zstd"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	groupRows = 1 << 16
+	// batchRows keeps the rows in cache while each column takes its turn.
+	batchRows = 1 << 11
+	pageBytes = 1 << 18
+)
+
+var (
+	codec    = &zstd.Codec{Level: zstd.SpeedFastest}
+	idColumn = field{parquet.Encoded(parquet.Int(32), &parquet.DeltaBinaryPacked), "id"}
+)
+
+// slice is the memory layout of every Go slice.
+type slice struct {
+	data     unsafe.Pointer
+	len, cap int
+}
+
+// Write encodes rows as a Parquet file, whose bytes depend on nothing else. If numbered, a first
+// column, id, gives each row's position.
+func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows []T, numbered bool) error {
+	fields := l.fields
+	if numbered {
+		fields = slices.Concat([]parquet.Field{idColumn}, fields)
+	}
+	file := parquet.NewWriter(out, parquet.NewSchema("row", group{fields: fields}),
+		parquet.Compression(codec), parquet.CreatedBy("schedlens", "1", ""), parquet.DataPageStatistics(false),
+		parquet.WriteBufferSize(0),
+		// The writer allocates this much for each column, however few rows there are.
+		parquet.PageBufferSize(min(pageBytes, 8*len(rows)+64)))
+	if len(rows) <= groupRows {
+		if err := l.fill(file.ColumnWriters(), rows, 0); err != nil {
+			return err
+		}
+	} else if err := l.writeGroups(ctx, file, rows); err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// writeGroups encodes row groups side by side, and commits them in order.
+func (l *Layout[T]) writeGroups(ctx context.Context, file *parquet.Writer, rows []T) error {
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.SetLimit(runtime.GOMAXPROCS(0))
+	previous := make(chan struct{})
+	close(previous)
+	for first := 0; first < len(rows) && ctx.Err() == nil; first += groupRows {
+		rowGroup, turn, done := file.BeginRowGroup(), previous, make(chan struct{})
+		previous = done
+		tasks.Go(func() error {
+			if err := l.fill(rowGroup.ColumnWriters(), rows[first:min(first+groupRows, len(rows))], first); err != nil {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-turn:
+			}
+			_, err := rowGroup.Commit()
+			if err == nil {
+				close(done)
+			}
+			return err
+		})
+	}
+	tasks.Go(ctx.Err)
+	return tasks.Wait()
+}
+
+// fill writes the rows of one group, whose first row has the position id.
+func (l *Layout[T]) fill(writers []*parquet.ColumnWriter, rows []T, id int) error {
+	s := shredder{values: make([]parquet.Value, 0, min(len(rows), batchRows))}
+	extra := len(writers) - len(l.columns)
+	for batch := range slices.Chunk(rows, batchRows) {
+		for i, writer := range writers {
+			s.values = s.values[:0]
+			if i < extra {
+				for range batch {
+					s.values = append(s.values, parquet.Int32Value(int32(id)))
+					id++
+				}
+			} else {
+				s.column = &l.columns[i-extra]
+				for row := range batch {
+					s.shred(unsafe.Pointer(&batch[row]), 0, 0)
+				}
+			}
+			if s.err != nil {
+				return s.err
+			}
+			if _, err := writer.WriteRowValues(s.values); err != nil {
+				return err
+			}
+		}
+	}
+	for _, writer := range writers {
+		if err := writer.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A shredder lists one column's values with their repetition and definition levels.
+type shredder struct {
+	*column
+	values []parquet.Value
+	err    error
+}
+
+func (s *shredder) shred(p unsafe.Pointer, repetition, definition int) {
+	if definition == len(s.hops) {
+		value, isNull := s.load(unsafe.Add(p, s.offset))
+		if s.nullable && isNull {
+			value = parquet.Value{}
+		} else if s.nullable {
+			definition++
+		}
+		s.values = append(s.values, value.Level(repetition, definition, 0))
+		return
+	}
+	h := &s.hops[definition]
+	p = unsafe.Add(p, h.offset)
+	targets := slice{data: *(*unsafe.Pointer)(p)}
+	if h.list {
+		targets = *(*slice)(p)
+	} else if targets.data != nil {
+		targets.len = 1
+	}
+	if targets.len == 0 {
+		s.values = append(s.values, parquet.Value{}.Level(repetition, definition, 0))
+	}
+	for i := range targets.len {
+		s.shred(unsafe.Add(targets.data, uintptr(i)*h.size), repetition, definition+1)
+		repetition = int(h.depth)
+	}
+}
+
+func (s *shredder) load(p unsafe.Pointer) (value parquet.Value, isNull bool) {
+	switch {
+	case s.names != nil:
+		code := *(*uint8)(p)
+		if int(code) >= len(s.names) {
+			s.err = fmt.Errorf("column %s has no name for the value %d", s.name(), code)
+			return value, false
+		}
+		return text(s.names[code]), code == 0
+	case s.kind == parquet.ByteArray:
+		return text(*(*string)(p)), *(*string)(p) == ""
+	case s.kind == parquet.Boolean:
+		return parquet.BooleanValue(*(*bool)(p)), !*(*bool)(p)
+	case s.width == 8: // a float goes by its bits
+		return parquet.Int64Value(*(*int64)(p)), *(*int64)(p) == s.null
+	}
+	var n int32
+	switch {
+	case s.width == 4:
+		n = *(*int32)(p)
+	case s.width == 2 && s.signed:
+		n = int32(*(*int16)(p))
+	case s.width == 2:
+		n = int32(*(*uint16)(p))
+	case s.signed:
+		n = int32(*(*int8)(p))
+	default:
+		n = int32(*(*uint8)(p))
+	}
+	return parquet.Int32Value(n), int64(n) == s.null
+}
+
+func text(s string) parquet.Value {
+	return parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(s), len(s)))
+}

@@ -1,0 +1,78 @@
+package datasets
+
+import "fmt"
+
+// An idRange is the IDs that a column may hold: from low, which is 0 or None, to below high.
+type idRange struct{ low, high int }
+
+func (r idRange) holds(id int32) bool { return r.low <= int(id) && int(id) < r.high }
+
+func rowsOf[T any](table []T) idRange { return idRange{0, len(table)} }
+
+func (r idRange) orNone() idRange { return idRange{None, r.high} }
+
+// changeRanges are what one kind of change may refer to.
+type changeRanges struct {
+	pod, node, ref idRange
+	refIsRow       bool
+}
+
+func (t *Trace) changeRanges() []changeRanges {
+	refs := map[ChangeKind]idRange{
+		PodEdited: rowsOf(t.Shapes), PodFailed: rowsOf(t.Messages).orNone(), NodeSet: rowsOf(t.NodeStates),
+		NamespaceSet: rowsOf(t.Namespaces), ServiceSet: rowsOf(t.Services), ControllerSet: rowsOf(t.Controllers),
+		BudgetSet: rowsOf(t.Budgets), PriorityClassSet: rowsOf(t.PriorityClasses), VolumeSet: rowsOf(t.Volumes),
+		ClaimSet: rowsOf(t.Claims), StorageClassSet: rowsOf(t.StorageClasses), CSINodeSet: rowsOf(t.CSINodes),
+		CSIDriverSet: rowsOf(t.CSIDrivers), CapacitySet: rowsOf(t.Capacities), NodeGroupSet: rowsOf(t.NodeGroups),
+	}
+	ranges := make([]changeRanges, len(changeKindNames))
+	for i := range ranges {
+		kind, r := ChangeKind(i), &ranges[i]
+		r.pod, r.node = rowsOf(t.Pods), rowsOf(t.Nodes)
+		r.ref, r.refIsRow = refs[kind]
+		if kind > PodGone {
+			r.pod = r.pod.orNone()
+		}
+		if kind != PodBound && kind != NodeSet && kind != NodeRemoved {
+			r.node = r.node.orNone()
+		}
+	}
+	return ranges
+}
+
+// Validate checks that each ID names a row that exists, and is None only where it may be.
+func (t *Trace) Validate() error {
+	ranges := t.changeRanges()
+	for i := range t.Changes {
+		c := &t.Changes[i]
+		if int(c.Kind) >= len(ranges) || int(c.Actor) >= len(actorNames) {
+			return fmt.Errorf("row %d of changes has an unknown kind or actor", i)
+		}
+		switch r := &ranges[c.Kind]; {
+		case !r.pod.holds(int32(c.Pod)):
+			return badReference("changes", i, "pod", c.Pod)
+		case !r.node.holds(int32(c.Node)):
+			return badReference("changes", i, "node", c.Node)
+		case r.refIsRow && !r.ref.holds(c.Ref):
+			return badReference("changes", i, "ref", c.Ref)
+		}
+	}
+	for i := range t.Pods {
+		switch pod := &t.Pods[i]; {
+		case !rowsOf(t.Shapes).orNone().holds(int32(pod.Shape)):
+			return badReference("pods", i, "shape", pod.Shape)
+		case !rowsOf(t.Nodes).orNone().holds(int32(pod.Pin)):
+			return badReference("pods", i, "pin", pod.Pin)
+		}
+	}
+	for i := range t.NodeStates {
+		if node := t.NodeStates[i].Node; !rowsOf(t.Nodes).holds(int32(node)) {
+			return badReference("node_states", i, "node", node)
+		}
+	}
+	return nil
+}
+
+func badReference[ID ~int32](table string, row int, column string, id ID) error {
+	return fmt.Errorf("row %d of %s has the %s %d, which does not exist", row, table, column, id)
+}
