@@ -1,0 +1,122 @@
+// Package upstream runs the real kube-scheduler in this process, as an oracle for schedlens's
+// decisions and a peer for its speed. It builds against 1.37, or against 1.34 with
+// -modfile go.1.34.mod -tags k8s134.
+//
+// No informer, queue or binder runs. A trace's changes are written straight to the scheduler's
+// cache and listers, and each decision is asked for, so a run is repeatable.
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/go-logr/logr"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/defaultpreemption"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+func init() { klog.SetLogger(logr.Discard()) }
+
+// A Scheduler is kube-scheduler with the cluster that the applied changes have built.
+type Scheduler struct {
+	real            *scheduler.Scheduler
+	ctx             context.Context
+	trace           *datasets.Trace
+	informers       informers.SharedInformerFactory
+	volumes, claims *relay
+	snapshot        *cache.Snapshot
+	victims         victimLog
+	nodes           map[datasets.NodeID]*v1.Node
+	pods            map[datasets.PodID]*v1.Pod
+}
+
+// New starts a scheduler with a KubeSchedulerConfiguration and an empty cluster. It lasts as
+// long as ctx.
+func New(ctx context.Context, trace *datasets.Trace, configuration []byte) (*Scheduler, error) {
+	decoded, _, err := scheme.Codecs.UniversalDecoder().Decode(configuration, nil, nil)
+	if err != nil {
+		return nil, fmt.Errorf("decode the configuration: %w", err)
+	}
+	settings := decoded.(*config.KubeSchedulerConfiguration)
+	client, err := kubernetes.NewForConfigAndClient(&rest.Config{QPS: -1}, &http.Client{Transport: nowhere{}})
+	if err != nil {
+		return nil, err
+	}
+	s := &Scheduler{
+		ctx: klog.NewContext(ctx, logr.Discard()), trace: trace, informers: informers.NewSharedInformerFactory(client, 0), snapshot: cache.NewEmptySnapshot(),
+		nodes: map[datasets.NodeID]*v1.Node{}, pods: map[datasets.PodID]*v1.Pod{},
+	}
+	s.volumes, s.claims = newRelay(s.informers, &v1.PersistentVolume{}), newRelay(s.informers, &v1.PersistentVolumeClaim{})
+	s.real, err = s.start(client, scheduler.WithProfiles(settings.Profiles...), scheduler.WithParallelism(settings.Parallelism),
+		scheduler.WithPercentageOfNodesToScore(settings.PercentageOfNodesToScore))
+	if err != nil {
+		return nil, err
+	}
+	for _, profile := range s.real.Profiles {
+		for _, plugin := range profile.PreEnqueuePlugins() {
+			if preemption, ok := plugin.(*defaultpreemption.DefaultPreemption); ok {
+				s.victims.watch(preemption)
+			}
+		}
+	}
+	return s, nil
+}
+
+// nowhere answers every request without sending it. Only clearing a nomination makes one.
+type nowhere struct{}
+
+func (nowhere) RoundTrip(*http.Request) (*http.Response, error) {
+	header := http.Header{"Content-Type": {"application/json"}}
+	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader("{}"))}, nil
+}
+
+// A Decision is the result of one scheduling cycle. It changes nothing in the cluster.
+type Decision struct {
+	Node string // or "" if the pod fits none
+	// Message is the text of FailedScheduling.
+	Message string
+	// Nominated is the node on which preemption would remove Victims.
+	Nominated string
+	Victims   []string
+	// ClearsNomination is whether preemption asked for that.
+	ClearsNomination bool
+}
+
+// Decide runs SchedulePod for a pending pod and, if it fits nowhere, the PostFilter plugins.
+func (s *Scheduler) Decide(pod datasets.PodID) Decision {
+	return s.decide(s.pods[pod], s.real.Profiles[s.pods[pod].Spec.SchedulerName])
+}
+
+func (s *Scheduler) decide(pod *v1.Pod, profile framework.Framework) Decision {
+	state := framework.NewCycleState()
+	result, err := s.schedulePod(profile, state, pod)
+	if err == nil {
+		return Decision{Node: result.SuggestedHost}
+	}
+	var decision Decision
+	if unfit, ok := errors.AsType[*framework.FitError](err); ok && profile.HasPostFilterPlugins() {
+		outcome, status := profile.RunPostFilterPlugins(s.ctx, state, pod, unfit.Diagnosis.NodeToStatus)
+		unfit.Diagnosis.PostFilterMsg = status.Message()
+		if outcome != nil && outcome.Mode() == modeOverride {
+			decision.Nominated, decision.ClearsNomination = outcome.NominatedNodeName, outcome.NominatedNodeName == ""
+			decision.Victims = s.victims.on(decision.Nominated)
+		}
+	}
+	decision.Message = err.Error()
+	return decision
+}
