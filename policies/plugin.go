@@ -34,3 +34,21 @@ var pluginNames = [PluginCount]string{
 
 // String returns upstream's name for the plugin.
 func (p Plugin) String() string { return pluginNames[p] }
+
+// filterPlugins are those that can refuse a node, in the default order.
+var filterPlugins = []Plugin{
+	NodeUnschedulable, NodeName, TaintToleration, NodeAffinity, NodePorts, NodeResourcesFit, VolumeRestrictions,
+	NodeVolumeLimits, VolumeBinding, VolumeZone, PodTopologySpread, InterPodAffinity, DynamicResources, NodeDeclaredFeatures,
+}
+
+// pluginGates names the feature gates without which a plugin is not among the defaults.
+var pluginGates = map[Plugin]string{
+	DynamicResources:     "DynamicResourceAllocation",
+	NodeDeclaredFeatures: "NodeDeclaredFeatures",
+}
+
+// The modelled plugins that neither filter nor score.
+const (
+	defaultPreemption = "DefaultPreemption"
+	schedulingGates   = "SchedulingGates"
+)

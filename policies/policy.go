@@ -4,6 +4,7 @@
 package policies
 
 import (
+	"slices"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -16,10 +17,43 @@ type Policy struct {
 	Profiles   []Profile // at least one
 	Holds      []Hold
 	Autoscaler Autoscaler
+
+	recipe recipe
+	label  string
+	notes  []string
+	// extensions describes what the configuration asks for and the engine lacks.
+	extensions []string
+	// unmodelled holds the values of the rows of that name.
+	unmodelled [len(unmodelled)]bool
 }
 
-// A Release is a Kubernetes version, 1.Minor.Patch.
-type Release struct{ Minor, Patch int }
+// String returns a short label, such as "1.34.3,nomination=retained".
+func (p *Policy) String() string { return p.label }
+
+// Notes returns what a user should know about the policy, such as that its release would
+// refuse its configuration file.
+func (p *Policy) Notes() []string { return p.notes }
+
+// NotModelled returns the plugins and extenders in the policy's files that replays leave out.
+func (p *Policy) NotModelled() []string { return p.extensions }
+
+// clone returns a copy whose fields and profiles can be replaced.
+func (p *Policy) clone() *Policy {
+	q := *p
+	q.Profiles = slices.Clone(p.Profiles)
+	return &q
+}
+
+func (p *Policy) profile(schedulerName string) *Profile {
+	for i := range p.Profiles {
+		if p.Profiles[i].SchedulerName == schedulerName {
+			return &p.Profiles[i]
+		}
+	}
+	return nil
+}
+
+const defaultScheduler = "default-scheduler"
 
 // A Profile configures the plugins for the pods that ask for one scheduler name.
 type Profile struct {
@@ -54,6 +88,18 @@ type Profile struct {
 	MinCandidatePercentage, MinCandidateNodes int
 	// VolumeShape is VolumeBinding's scoring function.
 	VolumeShape []ShapePoint
+
+	// Filters is made from these two, so that each can differ without the other.
+	filtering   [PluginCount]bool
+	filterOrder []Plugin // of all filters, or nil for the default
+}
+
+func (p *Profile) listFilters() {
+	order := p.filterOrder
+	if order == nil {
+		order = filterPlugins
+	}
+	p.Filters = slices.DeleteFunc(slices.Clone(order), func(plugin Plugin) bool { return !p.filtering[plugin] })
 }
 
 // Strategy is how NodeResourcesFit scores.

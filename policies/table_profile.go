@@ -1,0 +1,195 @@
+package policies
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// profileRows returns the settings that each profile has for itself.
+func profileRows(p *Profile) []row {
+	return slices.Concat(resourceRows(p), weightRows(p), filterRows(p), argumentRows(p))
+}
+
+func resourceRows(p *Profile) []row {
+	fit := NodeResourcesFit.String()
+	return []row{
+		{name: "scoring", value: strategy{p}, history: always(string(LeastAllocated)), plugin: fit,
+			means: "scores nodes by %s",
+			meanings: map[string]string{
+				string(LeastAllocated): "prefers the emptiest node",
+				string(MostAllocated):  "prefers the fullest node",
+			}},
+		{name: "scored-resources", history: always("cpu,memory"), plugin: fit,
+			value: listOf(&p.ScoredResources, syntax{hint: "NAME[:WEIGHT],..."}, parseWeighted, WeightedResource.String),
+			means: "scores fullness by %s"},
+		{name: "balanced-resources", value: list(&p.BalancedResources), history: always("cpu,memory"), plugin: NodeResourcesBalancedAllocation.String(),
+			means: "balances %s"},
+		{name: "ignored-resources", value: list(&p.IgnoredResources), plugin: fit,
+			means: "ignores these extended resources when it checks for room: %s"},
+		{name: "ignored-resource-groups", value: list(&p.IgnoredGroups), plugin: fit,
+			means: "ignores these groups of resources when it checks for room: %s"},
+		{name: "percentage-of-nodes-to-score", value: number(&p.PercentageOfNodesToScore, 0, 100),
+			means:    "stops searching once %s% of the nodes fit, and at least 100",
+			meanings: map[string]string{"0": "stops searching at a share of the nodes that falls as the cluster grows"}},
+	}
+}
+
+func weightRows(p *Profile) []row {
+	weight := func(plugin Plugin, h history) row {
+		return row{name: "weight." + plugin.String(), value: number(&p.Weights[plugin], 0, math.MaxInt32), history: h,
+			plugin: plugin.String(), notModelled: plugin == DynamicResources,
+			means:    "gives " + plugin.String() + " a weight of %s",
+			meanings: map[string]string{"0": "does not score by " + plugin.String()}}
+	}
+	return []row{
+		weight(TaintToleration, always("1").then("3", "1.23")),
+		weight(NodeAffinity, always("1").then("2", "1.23")),
+		weight(NodeResourcesFit, always("1")),
+		weight(VolumeBinding, always("1")),
+		weight(PodTopologySpread, always("2")),
+		weight(InterPodAffinity, always("1").then("2", "1.23")),
+		weight(DynamicResources, always("0").then("2", "1.35")),
+		weight(NodeResourcesBalancedAllocation, always("1")),
+		weight(ImageLocality, always("1")),
+	}
+}
+
+func filterRows(p *Profile) []row {
+	var rows []row
+	for _, plugin := range filterPlugins {
+		r := row{name: "filter." + plugin.String(), value: toggle(&p.filtering[plugin]), history: always(valueOn),
+			plugin: plugin.String(), means: "filters nodes by " + plugin.String()}
+		if gate, ok := pluginGates[plugin]; ok {
+			r.history, r.notModelled = onWith(gate), true
+		}
+		rows = append(rows, r)
+	}
+	return append(rows,
+		row{name: "filter-order", value: fromFile(&p.filterOrder, formatOrder),
+			means:    "runs the filters in the order %s",
+			meanings: map[string]string{formatOrder(nil): "runs the filters in the default order"}},
+		row{name: "preemption", value: toggle(&p.Preempts), history: always(valueOn), plugin: defaultPreemption,
+			means: "preempts pods of lower priority to make room"},
+		row{name: "scheduling-gates", value: toggle(&p.HonoursGates), history: onWith("PodSchedulingReadiness"), plugin: schedulingGates,
+			means: "holds a pod back until its scheduling gates are removed"})
+}
+
+func argumentRows(p *Profile) []row {
+	podAffinity, nodeAffinity := InterPodAffinity.String(), NodeAffinity.String()
+	const emptiest, fullest = "0:10,100:0", "0:0,100:10"
+	return []row{
+		{name: "default-spread", value: defaultSpread{p}, history: always("system"), plugin: PodTopologySpread.String(),
+			means: "spreads pods that have no constraints by %s",
+			meanings: map[string]string{
+				"system":  "spreads pods that have no constraints over nodes and zones",
+				valueNone: "does not spread pods that have no constraints",
+			}},
+		{name: "hard-pod-affinity-weight", value: number(&p.HardPodAffinityWeight, 0, 100), history: always("1"), plugin: podAffinity,
+			means: "gives a weight of %s to the required affinity of placed pods"},
+		{name: "ignore-existing-preferred-terms", value: toggle(&p.IgnoreExistingPreferredTerms), plugin: podAffinity,
+			means: "ignores placed pods' preferences for a pod that has none of its own"},
+		{name: "added-required-affinity", value: fromFile(&p.AddedRequired, formatTerms), plugin: nodeAffinity,
+			means: "adds this required node affinity to every pod: %s"},
+		{name: "added-preferred-affinity", value: fromFile(&p.AddedPreferred, formatTerms), plugin: nodeAffinity,
+			means: "adds this preferred node affinity to every pod: %s"},
+		{name: "min-candidate-nodes-percentage", value: number(&p.MinCandidatePercentage, 0, 100), history: always("10"), plugin: defaultPreemption,
+			means: "looks for victims on at least %s% of the nodes"},
+		{name: "min-candidate-nodes-absolute", value: number(&p.MinCandidateNodes, 0, math.MaxInt32), history: always("100"), plugin: defaultPreemption,
+			means: "looks for victims on at least %s nodes"},
+		{name: "volume-shape", value: field[[]ShapePoint]{&p.VolumeShape, syntax{hint: "UTILIZATION:SCORE,...", list: true}, parseShape, formatShape},
+			history: always(emptiest).then(fullest, "1.22").with("VolumeCapacityPriority"), plugin: VolumeBinding.String(),
+			means: "maps the use of storage to a score by %s"},
+	}
+}
+
+// strategy is the value of scoring. It includes the shape, without which
+// RequestedToCapacityRatio would mean nothing.
+type strategy struct{ *Profile }
+
+func (s strategy) choice() value   { return enum(&s.Scoring, LeastAllocated, MostAllocated) }
+func (s strategy) accepts() syntax { return s.choice().accepts() }
+func (s strategy) take(from value) {
+	s.Scoring, s.RatioShape = from.(strategy).Scoring, from.(strategy).RatioShape
+}
+
+func (s strategy) set(text string) error {
+	if strings.EqualFold(text, string(RequestedToCapacityRatio)) {
+		return fmt.Errorf("%s needs a shape; give it in a KubeSchedulerConfiguration file", RequestedToCapacityRatio)
+	}
+	s.RatioShape = nil
+	return s.choice().set(text)
+}
+
+func (s strategy) String() string {
+	if s.Scoring == RequestedToCapacityRatio {
+		return fmt.Sprintf("%s(%s)", s.Scoring, formatShape(s.RatioShape))
+	}
+	return string(s.Scoring)
+}
+
+// defaultSpread is the value of default-spread.
+type defaultSpread struct{ *Profile }
+
+var systemSpread = []datasets.Spread{
+	{TopologyKey: "kubernetes.io/hostname", MaxSkew: 3, Soft: true},
+	{TopologyKey: "topology.kubernetes.io/zone", MaxSkew: 5, Soft: true},
+}
+
+func (d defaultSpread) choice() value   { return either(&d.SystemSpread, valueNone, "system") }
+func (d defaultSpread) accepts() syntax { return d.choice().accepts() }
+
+func (d defaultSpread) take(from value) {
+	d.DefaultSpread, d.SystemSpread = from.(defaultSpread).DefaultSpread, from.(defaultSpread).SystemSpread
+}
+
+func (d defaultSpread) set(text string) error {
+	err := d.choice().set(text)
+	if d.DefaultSpread = nil; d.SystemSpread {
+		d.DefaultSpread = systemSpread
+	}
+	return err
+}
+
+func (d defaultSpread) String() string {
+	if d.SystemSpread {
+		return "system"
+	}
+	return joined(mapped(d.DefaultSpread, formatSpread), "; ")
+}
+
+// String returns the name, and after a colon any weight but 1.
+func (w WeightedResource) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d", w.Name, w.Weight), ":1")
+}
+
+func parseWeighted(text string) (WeightedResource, error) {
+	name, weight, weighted := strings.Cut(text, ":")
+	resource := WeightedResource{name, 1}
+	if !weighted {
+		return resource, nil
+	}
+	err := number(&resource.Weight, 1, 100).set(weight)
+	return resource, err
+}
+
+func parseShape(text string) ([]ShapePoint, error) {
+	var shape []ShapePoint
+	for part := range strings.SplitSeq(text, ",") {
+		utilization, score, _ := strings.Cut(strings.TrimSpace(part), ":")
+		x, errX := strconv.ParseInt(utilization, 10, 64)
+		y, errY := strconv.ParseInt(score, 10, 64)
+		if errX != nil || errY != nil || x < 0 || x > 100 || y < 0 || y > 10 {
+			return nil, fmt.Errorf("%q is not a point of a shape: a utilization from 0 to 100, a colon and a score from 0 to 10", part)
+		}
+		if len(shape) > 0 && x <= shape[len(shape)-1].Utilization {
+			return nil, fmt.Errorf("utilization must rise from point to point, and %d does not", x)
+		}
+		shape = append(shape, ShapePoint{x, y})
+	}
+	return shape, nil
+}

@@ -1,0 +1,189 @@
+package policies
+
+import "time"
+
+func accountingRows(r *Accounting) []row {
+	fit := NodeResourcesFit.String()
+	return []row{
+		{name: "sidecars", value: toggle(&r.Sidecars), history: onWith("SidecarContainers"), plugin: fit,
+			means: "adds the requests of sidecars to those of the app containers"},
+		{name: "resident-sidecars-scored", value: toggle(&r.ResidentSidecarsScored), history: on("1.32"), plugin: fit,
+			means: "counts the sidecars of placed pods as running when it scores a node"},
+		{name: "pod-level-resources", value: toggle(&r.PodLevelResources), history: onWith("PodLevelResources"), plugin: fit,
+			means: "lets a pod's own spec.resources replace the total of its containers"},
+		{name: "incoming-pod-level-scored", value: toggle(&r.IncomingPodLevelScored), history: on("1.35"), plugin: fit,
+			means: "scores the incoming pod by its pod-level requests"},
+		{name: "in-place-resize", value: toggle(&r.InPlaceResize), history: onWith("InPlacePodVerticalScaling"), plugin: fit,
+			means: "counts a resized container at the larger of its spec and its status"},
+		{name: "pod-level-resize", value: toggle(&r.PodLevelResize), history: onWith("InPlacePodLevelResourcesVerticalScaling"), plugin: fit,
+			means: "counts resized pod-level requests at the larger of spec and status"},
+		{name: "resize-sums-first", value: toggle(&r.ResizeSumsFirst), history: on("1.37"), plugin: fit,
+			means: "totals a resized pod's spec and status before taking the larger"},
+		{name: "sidecar-host-ports", value: toggle(&r.SidecarHostPorts), history: on("1.34"), plugin: NodePorts.String(),
+			means: "counts the host ports of sidecars"},
+	}
+}
+
+func filteringRows(r *Filtering) []row {
+	fit, spread := NodeResourcesFit.String(), PodTopologySpread.String()
+	return []row{
+		{name: "node-unschedulable", value: either(&r.StrictCordon, "tolerations", "strict"), plugin: NodeUnschedulable.String(),
+			meanings: map[string]string{
+				"tolerations": "lets a pod that tolerates the cordon onto a cordoned node",
+				"strict":      "keeps every pod off a cordoned node, whatever it tolerates",
+			},
+			origins: map[string]string{"strict": "shipped up to 1.12"}},
+		{name: "prefilter-pending", value: either(&r.PendingHonoured, "error", "honoured"),
+			meanings: map[string]string{
+				"error":    "treats Pending from a PreFilter plugin as an error",
+				"honoured": "treats Pending from a PreFilter plugin as unschedulable",
+			},
+			origins: map[string]string{"honoured": "proposed, never shipped"}},
+		{name: "empty-topology-key", value: enum(&r.EmptyTopologyKey, EmptyKeyRejected, EmptyKeyIgnored, EmptyKeyFailureDomains),
+			history: always("rejected"), plugin: InterPodAffinity.String(),
+			meanings: map[string]string{
+				"rejected":        "refuses a pod whose preferred anti-affinity has no topology key",
+				"ignored":         "ignores a preferred anti-affinity term that has no topology key",
+				"failure-domains": "reads an empty topology key as any of hostname, zone and region",
+			},
+			origins: map[string]string{"ignored": "shipped in 1.6", "failure-domains": "shipped up to 1.5"}},
+		{name: "zero-request-skips-fit", value: toggle(&r.ZeroRequestSkipsFit), history: on("1.28"), plugin: fit,
+			means: "lets a pod onto a node that is short of a resource it does not request"},
+		{name: "oversize-unresolvable", value: toggle(&r.OversizeUnresolvable), history: on("1.34"), plugin: fit,
+			means: "rules out preemption on a node that is smaller than the request"},
+		{name: "affinity-narrows-nodes", value: toggle(&r.AffinityNarrowsNodes), history: on("1.24"), plugin: NodeAffinity.String(),
+			means: "limits the search to the nodes that a pod's affinity names"},
+		{name: "skew-ignores-excluded-nodes", value: toggle(&r.SkewIgnoresExcludedNodes), history: on("1.24"), plugin: spread,
+			means: "leaves pods on nodes that fail the node affinity out of the skew"},
+		{name: "spread-inclusion-policies", value: toggle(&r.InclusionPolicies), history: onWith("NodeInclusionPolicyInPodTopologySpread"), plugin: spread,
+			means: "honours nodeAffinityPolicy and nodeTaintsPolicy in spread constraints"},
+		{name: "spread-min-domains", value: toggle(&r.MinDomains), history: onWith("MinDomainsInPodTopologySpread"), plugin: spread,
+			means: "honours minDomains in spread constraints"},
+		{name: "spread-match-label-keys", value: toggle(&r.SpreadMatchLabelKeys), history: onWith("MatchLabelKeysInPodTopologySpread"), plugin: spread,
+			means: "honours matchLabelKeys in spread constraints"},
+		{name: "spread-counts-per-constraint", value: toggle(&r.SpreadCountsPerConstraint), history: on("1.33"), plugin: spread,
+			means: "keeps separate counts for spread constraints that share a topology key"},
+		{name: "comparison-tolerations", value: toggle(&r.ComparisonTolerations), history: onWith("TaintTolerationComparisonOperators"), plugin: TaintToleration.String(),
+			means: "honours tolerations with the operators Lt and Gt"},
+		{name: "read-write-once-pod", value: toggle(&r.ReadWriteOncePod), history: onWith("ReadWriteOncePod"), plugin: VolumeRestrictions.String(),
+			means: "lets only one pod use a ReadWriteOncePod claim"},
+		{name: "beta-zone-labels-match", value: toggle(&r.BetaZoneLabelsMatchGA), history: on("1.29"), plugin: VolumeZone.String(),
+			means: "lets a volume's beta zone label match a node's current one"},
+		{name: "volume-limit-scaling", value: toggle(&r.VolumeLimitScaling), history: onWith("VolumeLimitScaling"), plugin: NodeVolumeLimits.String(),
+			means: "keeps a pod off nodes that lack its CSI driver, if the driver asks for that"},
+	}
+}
+
+func scoreRows(r *Scores) []row {
+	balance, images, spread := NodeResourcesBalancedAllocation.String(), ImageLocality.String(), PodTopologySpread.String()
+	return []row{
+		{name: "balance-real-requests", value: toggle(&r.BalanceUsesRealRequests), history: on("1.23", "1.22.4"), plugin: balance,
+			means: "scores balance by real requests, with no defaults for missing ones"},
+		{name: "balance-skips-best-effort", value: toggle(&r.BalanceSkipsBestEffort), history: on("1.33"), plugin: balance,
+			means: "skips the balance score for a pod that requests nothing"},
+		{name: "balance-by-improvement", value: toggle(&r.BalanceByImprovement), history: on("1.36"), plugin: balance,
+			means:    "scores balance by improvement",
+			meanings: map[string]string{valueOff: "scores balance by the node's state with the pod"}},
+		{name: "image-counts-current", value: toggle(&r.ImageCountsAreCurrent), history: on("1.29"), plugin: images,
+			means: "weighs an image by the number of nodes that have it now"},
+		{name: "images-of-init-containers", value: toggle(&r.ImagesOfInitContainers), history: on("1.30"), plugin: images,
+			means: "counts the images of init containers and sidecars in image locality"},
+		{name: "image-volumes-summed", value: toggle(&r.ImageVolumesSummed), history: on("1.36"), plugin: images,
+			means: "counts image volumes in image locality"},
+		{name: "image-volumes-raise-ceiling", value: toggle(&r.ImageVolumesRaiseCeiling), history: on("1.37"), plugin: images,
+			means: "raises the ceiling of image locality for each image volume"},
+		{name: "default-spread-without-zones", value: toggle(&r.DefaultSpreadWithoutZones), history: on("1.23", "1.22.5"), plugin: spread,
+			means: "spreads pods by default also over nodes that have no zone label"},
+		{name: "spread-score-rounded", value: toggle(&r.SpreadScoreRounded), history: on("1.24"), plugin: spread,
+			means: "rounds the raw spread score instead of truncating it"},
+		{name: "idle-spread-skipped", value: toggle(&r.IdleSpreadSkipped), history: on("1.28"), plugin: spread, effect: AffectsMessages,
+			means: "drops the constant spread score of a pod with no soft constraint"},
+		{name: "storage-capacity-scored", value: toggle(&r.StorageCapacityScored), plugin: VolumeBinding.String(),
+			history: onWith("VolumeCapacityPriority").then(valueOn, "1.33").with("StorageCapacityScoring"),
+			means:   "scores nodes by how much of their storage a pod's claims would use"},
+	}
+}
+
+func preemptionRows(r *Preemption) []row {
+	const expectation = "NominatedNodeNameForExpectation"
+	return []row{
+		{name: "nomination", plugin: defaultPreemption,
+			value: enum(&r.Nomination, NominationCleared, NominationRetained, NominationRetainedIfResolvable, NominationRetainedOnError),
+			history: always("retained-if-resolvable").then("cleared", "1.24", "1.23.6").
+				then("retained-on-error", "1.34").with(expectation).then("cleared", "1.35"),
+			meanings: map[string]string{
+				"cleared":                "clears a pod's nomination when it fails again",
+				"retained":               "keeps a pod's nomination however it fails",
+				"retained-if-resolvable": "keeps a pod's nomination while preemption could help on some node",
+				"retained-on-error":      "keeps a pod's nomination after an error, and clears it when preemption fails",
+			},
+			origins: map[string]string{
+				"retained":          "proposed, never shipped",
+				"retained-on-error": "shipped in 1.34 only, behind the alpha gate " + expectation,
+			}},
+		{name: "clears-without-post-filter", value: toggle(&r.ClearsWithoutPostFilter), history: on("1.35"),
+			means: "clears a failed pod's nomination also in a profile that cannot preempt"},
+		{name: "nominates-before-binding", value: toggle(&r.NominatesBeforeBinding), history: onWith(expectation),
+			means: "nominates a pod to its node while the binding waits for a volume"},
+		{name: "gated-nominees-hold-room", value: toggle(&r.GatedNomineesHoldRoom), history: on("1.37"),
+			means: "holds room for a nominated pod that is still gated"},
+		{name: "only-victims-defer", value: toggle(&r.OnlyVictimsDefer), history: on("1.27").with("PodDisruptionConditions"), plugin: defaultPreemption,
+			means: "lets a nominee preempt again unless the pods leaving its node were preempted"},
+		{name: "victims-sorted", value: toggle(&r.VictimsSorted), history: on("1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: defaultPreemption,
+			means: "ranks a node by its most important victim, also when a budget protects another"},
+		{name: "prefilter-rejection-unresolvable", value: toggle(&r.PreFilterRejectionUnresolvable), history: on("1.30"), plugin: defaultPreemption,
+			means: "skips preemption on nodes that a PreFilter plugin ruled out"},
+	}
+}
+
+func queueRows(r *Queueing) []row {
+	return having(AffectsTiming, []row{
+		{name: "initial-backoff", value: duration(&r.InitialBackoff, time.Millisecond), history: always("1s"),
+			means: "backs off for %s after a pod's first failure"},
+		{name: "max-backoff", value: duration(&r.MaxBackoff, time.Millisecond), history: always("10s"),
+			means: "backs off for at most %s"},
+		{name: "flush-after", value: duration(&r.FlushAfter, time.Second), history: always("1m").then("5m", "1.24"),
+			means: "retries a rejected pod after %s even if nothing has changed"},
+		{name: "queueing-hints", value: toggle(&r.QueueingHints), history: on("1.29").with("SchedulerQueueingHints"),
+			means: "asks the plugin that rejected a pod whether an event can help it"},
+		{name: "pop-from-backoff", value: toggle(&r.PopFromBackoff), history: onWith("SchedulerPopFromBackoffQ"),
+			means: "cuts a rejected pod's backoff short when it has nothing else to do"},
+		{name: "errors-skip-pool", value: toggle(&r.ErrorsSkipPool), history: on("1.29"),
+			means: "sends a pod that failed with an error straight to backoff"},
+		{name: "errors-counted-apart", value: toggle(&r.ErrorsCountedApart), history: on("1.34"),
+			means: "counts errors and rejections apart when it lengthens a backoff"},
+		{name: "spread-wakes-on-pods", value: toggle(&r.SpreadWakesOnPods), history: on("1.31"), plugin: PodTopologySpread.String(),
+			means: "wakes a pod that spreading rejected when another pod is bound"},
+		{name: "nomination-removal-wakes", value: toggle(&r.NominationRemovalWakes), history: on("1.33"),
+			means: "wakes waiting pods when a nomination releases its room"},
+	})
+}
+
+func wordingRows(r *Wording) []row {
+	taints := TaintToleration.String()
+	return having(AffectsMessages, []row{
+		{name: "every-filter-counted", value: toggle(&r.EveryFilterCounted), history: on("1.24").then(valueOff, "1.26"),
+			means: "reports every filter that a node fails"},
+		{name: "taints-untolerated", value: toggle(&r.TaintsUntolerated), history: on("1.24"), plugin: taints,
+			means: `uses the words "untolerated taint"`},
+		{name: "taints-hidden", value: toggle(&r.TaintsHidden), history: on("1.35", "1.34.2"), plugin: taints,
+			means: "hides which taint kept a pod off a node"},
+		{name: "preemption-explained", value: toggle(&r.PreemptionExplained), history: on("1.24"), plugin: defaultPreemption,
+			means: "says why preemption did not help"},
+		{name: "doubled-dot", value: toggle(&r.DoubledDot), history: on("1.26").then(valueOff, "1.29"),
+			means: "ends a failure message with two full stops"},
+		{name: "claims-mentioned", value: toggle(&r.ClaimsMentioned), history: onWith("DynamicResourceAllocation").then(valueOff, "1.37"), plugin: DynamicResources.String(),
+			means: `says "no new claims to deallocate" of pods that have no claims`},
+		{name: "preemption-success-explained", value: toggle(&r.PreemptionSuccessExplained), history: on("1.37"), plugin: defaultPreemption,
+			means: "names the node and the number of victims when preemption succeeds"},
+		{name: "volume-affinity-reworded", value: toggle(&r.VolumeAffinityReworded), history: on("1.33"), plugin: VolumeBinding.String(),
+			means: `says "didn't match PersistentVolume's node affinity"`},
+	})
+}
+
+func having(effect Effect, rows []row) []row {
+	for i := range rows {
+		rows[i].effect = effect
+	}
+	return rows
+}
