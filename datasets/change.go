@@ -61,6 +61,9 @@ const (
 	NodeSet
 	// NodeRemoved deletes Node. Its pods stay until their own changes remove them.
 	NodeRemoved
+	// NodeHeartbeat is a write to Node that makes no new NodeState. The scheduler still
+	// refreshes what it has cached about the node.
+	NodeHeartbeat
 
 	// NamespaceSet and the kinds after it add, update or (see Object.Deleted) delete the
 	// object in row Ref of the table of that name.
@@ -86,8 +89,9 @@ var changeKindNames = [...]string{
 	PodNominated: "pod-nominated", PodStarted: "pod-started", PodDeleted: "pod-deleted",
 	PodPreempted: "pod-preempted", PodEvicted: "pod-evicted", PodExpelled: "pod-expelled",
 	PodOrphaned: "pod-orphaned", PodEvictionRefused: "pod-eviction-refused", PodFinished: "pod-finished",
-	PodGone: "pod-gone", NodeSet: "node-set", NodeRemoved: "node-removed", NamespaceSet: "namespace-set",
-	ServiceSet: "service-set", ControllerSet: "controller-set", BudgetSet: "budget-set",
+	PodGone: "pod-gone", NodeSet: "node-set", NodeRemoved: "node-removed", NodeHeartbeat: "node-heartbeat",
+	NamespaceSet: "namespace-set",
+	ServiceSet:   "service-set", ControllerSet: "controller-set", BudgetSet: "budget-set",
 	PriorityClassSet: "priority-class-set", VolumeSet: "volume-set", ClaimSet: "claim-set",
 	StorageClassSet: "storage-class-set", CSINodeSet: "csi-node-set", CSIDriverSet: "csi-driver-set",
 	CapacitySet: "capacity-set", NodeGroupSet: "node-group-set", AutoscalerLooped: "autoscaler-looped",

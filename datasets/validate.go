@@ -33,7 +33,7 @@ func (t *Trace) changeRanges() []changeRanges {
 		if kind > PodGone {
 			r.pod = r.pod.orNone()
 		}
-		if kind != PodBound && kind != NodeSet && kind != NodeRemoved {
+		if kind != PodBound && (kind < NodeSet || kind > NodeHeartbeat) {
 			r.node = r.node.orNone()
 		}
 	}
