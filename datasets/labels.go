@@ -10,8 +10,8 @@ import (
 
 // A Label is one key and its value.
 type Label struct {
-	Key   string `parquet:"key,dict"`
-	Value string `parquet:"value"`
+	Key   string `parquet:"key,dict" anon:"key"`
+	Value string `parquet:"value" anon:"value"`
 }
 
 // Labels are sorted by key.
@@ -96,9 +96,9 @@ func (s *Selector) Matches(ls Labels) bool {
 
 // A Requirement is one expression of a label or node selector.
 type Requirement struct {
-	Key      string   `parquet:"key"`
-	Operator string   `parquet:"operator"` // In, NotIn, Exists, DoesNotExist, Gt or Lt
-	Values   []string `parquet:"values"`
+	Key      string   `parquet:"key" anon:"key"`
+	Operator string   `parquet:"operator" anon:"keep"` // In, NotIn, Exists, DoesNotExist, Gt or Lt
+	Values   []string `parquet:"values" anon:"value"`
 }
 
 // Matches reports whether the labels meet the requirement. It agrees with labels.Requirement,

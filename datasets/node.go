@@ -2,13 +2,13 @@ package datasets
 
 // A Node is a name that the trace mentions. Without a NodeState its size is unknown.
 type Node struct {
-	Name string `parquet:"name"`
+	Name string `parquet:"name" anon:"name"`
 }
 
 // A NodeState is one version of a node. Writes that change none of its fields make no version.
 type NodeState struct {
 	Node          NodeID    `parquet:"node"`
-	UID           string    `parquet:"uid"`
+	UID           string    `parquet:"uid" anon:"name"`
 	Labels        Labels    `parquet:"labels"`
 	Taints        []Taint   `parquet:"taints"`
 	Unschedulable bool      `parquet:"unschedulable"`
@@ -16,29 +16,29 @@ type NodeState struct {
 	Capacity      Resources `parquet:"capacity"`
 	Allocatable   Resources `parquet:"allocatable"`
 	Images        []Image   `parquet:"images"`
-	Features      []string  `parquet:"features"` // status.declaredFeatures
+	Features      []string  `parquet:"features" anon:"keep"` // status.declaredFeatures
 	// ScaleDownDisabled is the autoscaler's annotation of that name.
 	ScaleDownDisabled bool `parquet:"scale_down_disabled"`
 	// MachineOwner is Cluster API's owner-name annotation, which names the node's group.
-	MachineOwner string `parquet:"machine_owner"`
+	MachineOwner string `parquet:"machine_owner" anon:"name"`
 }
 
 // A Taint repels pods that do not tolerate it.
 type Taint struct {
-	Key    string `parquet:"key"`
-	Value  string `parquet:"value"`
-	Effect string `parquet:"effect"`
+	Key    string `parquet:"key" anon:"key"`
+	Value  string `parquet:"value" anon:"value"`
+	Effect string `parquet:"effect" anon:"keep"`
 }
 
 // An Image is one name of a container image that a node has pulled.
 type Image struct {
-	Name  string `parquet:"name,dict"`
+	Name  string `parquet:"name,dict" anon:"image"`
 	Bytes int64  `parquet:"bytes"`
 }
 
 // NodeGroupStatus is one version of what Cluster Autoscaler's status says about a group.
 type NodeGroupStatus struct {
-	Name   string `parquet:"name"`
+	Name   string `parquet:"name" anon:"name"`
 	Min    int32  `parquet:"min"`
 	Max    int32  `parquet:"max"`
 	Target int32  `parquet:"target"`

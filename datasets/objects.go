@@ -2,9 +2,9 @@ package datasets
 
 // Object identifies one version of an API object other than a pod or a node.
 type Object struct {
-	Namespace string `parquet:"namespace"`
-	Name      string `parquet:"name"`
-	UID       string `parquet:"uid"`
+	Namespace string `parquet:"namespace" anon:"name"`
+	Name      string `parquet:"name" anon:"name"`
+	UID       string `parquet:"uid" anon:"name"`
 	// Deleted marks the version that removes the object. It has no other fields.
 	Deleted bool `parquet:"deleted"`
 }
@@ -25,7 +25,7 @@ type Service struct {
 // Job or CronJob.
 type Controller struct {
 	Object
-	Kind     string    `parquet:"kind"`
+	Kind     string    `parquet:"kind" anon:"known"`
 	Owner    Owner     `parquet:"owner"`
 	Selector *Selector `parquet:"selector"`
 	Replicas int32     `parquet:"replicas"`
@@ -36,11 +36,11 @@ type Budget struct {
 	Object
 	Selector *Selector `parquet:"selector"`
 	// MinAvailable and MaxUnavailable are a count, a percentage such as "25%", or "".
-	MinAvailable   string `parquet:"min_available"`
-	MaxUnavailable string `parquet:"max_unavailable"`
+	MinAvailable   string `parquet:"min_available" anon:"keep"`
+	MaxUnavailable string `parquet:"max_unavailable" anon:"keep"`
 	// Allowed and Disrupted are status.disruptionsAllowed and the keys of status.disruptedPods.
 	Allowed   int32    `parquet:"allowed"`
-	Disrupted []string `parquet:"disrupted"`
+	Disrupted []string `parquet:"disrupted" anon:"name"`
 }
 
 // A PriorityClass names a priority.
@@ -55,43 +55,43 @@ type PriorityClass struct {
 type Volume struct {
 	Object
 	Labels          Labels     `parquet:"labels"`
-	Class           string     `parquet:"class"`
-	AttributesClass string     `parquet:"attributes_class"`
+	Class           string     `parquet:"class" anon:"name"`
+	AttributesClass string     `parquet:"attributes_class" anon:"name"`
 	Bytes           int64      `parquet:"bytes"`
-	AccessModes     []string   `parquet:"access_modes"`
+	AccessModes     []string   `parquet:"access_modes" anon:"keep"`
 	Block           bool       `parquet:"block"`
 	Nodes           []NodeTerm `parquet:"nodes"` // any one must match; none means every node
-	Phase           string     `parquet:"phase"`
+	Phase           string     `parquet:"phase" anon:"keep"`
 	Terminating     bool       `parquet:"terminating"`
 	// ClaimNamespace, ClaimName and ClaimUID are spec.claimRef.
-	ClaimNamespace string `parquet:"claim_namespace"`
-	ClaimName      string `parquet:"claim_name"`
-	ClaimUID       string `parquet:"claim_uid"`
+	ClaimNamespace string `parquet:"claim_namespace" anon:"name"`
+	ClaimName      string `parquet:"claim_name" anon:"name"`
+	ClaimUID       string `parquet:"claim_uid" anon:"name"`
 	// Driver is the CSI driver that attaches it, also for an in-tree type that was migrated.
-	Driver string `parquet:"driver"`
+	Driver string `parquet:"driver" anon:"key"`
 }
 
 // A Claim is a PersistentVolumeClaim.
 type Claim struct {
 	Object
 	Owner           Owner     `parquet:"owner"`
-	Class           string    `parquet:"class"`
-	AttributesClass string    `parquet:"attributes_class"`
+	Class           string    `parquet:"class" anon:"name"`
+	AttributesClass string    `parquet:"attributes_class" anon:"name"`
 	Bytes           int64     `parquet:"bytes"`
-	AccessModes     []string  `parquet:"access_modes"`
+	AccessModes     []string  `parquet:"access_modes" anon:"keep"`
 	Block           bool      `parquet:"block"`
 	Selector        *Selector `parquet:"selector"`
-	Volume          string    `parquet:"volume"`
-	BindCompleted   bool      `parquet:"bind_completed"` // the annotation of that name
-	SelectedNode    string    `parquet:"selected_node"`  // the annotation of that name
-	Phase           string    `parquet:"phase"`
+	Volume          string    `parquet:"volume" anon:"name"`
+	BindCompleted   bool      `parquet:"bind_completed"`            // the annotation of that name
+	SelectedNode    string    `parquet:"selected_node" anon:"name"` // the annotation of that name
+	Phase           string    `parquet:"phase" anon:"keep"`
 	Terminating     bool      `parquet:"terminating"`
 }
 
 // A StorageClass says when and where volumes are provisioned.
 type StorageClass struct {
 	Object
-	Provisioner     string     `parquet:"provisioner"`
+	Provisioner     string     `parquet:"provisioner" anon:"key"`
 	WaitForConsumer bool       `parquet:"wait_for_consumer"`
 	Topologies      []NodeTerm `parquet:"topologies"` // allowedTopologies
 }
@@ -99,7 +99,7 @@ type StorageClass struct {
 // A CSINode lists the storage drivers of the node of the same name.
 type CSINode struct {
 	Object
-	Drivers []string  `parquet:"drivers"`
+	Drivers []string  `parquet:"drivers" anon:"key"`
 	Limits  Resources `parquet:"limits"` // attachable volumes, by driver
 }
 
@@ -114,7 +114,7 @@ type CSIDriver struct {
 // A StorageCapacity is a CSIStorageCapacity.
 type StorageCapacity struct {
 	Object
-	Class          string    `parquet:"class"`
+	Class          string    `parquet:"class" anon:"name"`
 	Nodes          *Selector `parquet:"nodes"`
 	Bytes          int64     `parquet:"bytes"`
 	MaxVolumeBytes int64     `parquet:"max_volume_bytes"` // 0 if not set

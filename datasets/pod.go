@@ -2,9 +2,9 @@ package datasets
 
 // A Pod holds what sets one pod apart from the others of its template.
 type Pod struct {
-	UID       string `parquet:"uid"`
-	Namespace string `parquet:"namespace,dict"`
-	Name      string `parquet:"name"`
+	UID       string `parquet:"uid" anon:"name"`
+	Namespace string `parquet:"namespace,dict" anon:"name"`
+	Name      string `parquet:"name" anon:"name"`
 	// Shape is the one the pod was created with, or None if no input held its body.
 	Shape ShapeID `parquet:"shape"`
 	// Pin is the only node that the pod's required node affinity names, as DaemonSet pods'
@@ -13,7 +13,7 @@ type Pod struct {
 	// Labels are the IdentityLabels. The rest are in the shape.
 	Labels Labels `parquet:"labels"`
 	// Claims name its PersistentVolumeClaims, those of ephemeral volumes included.
-	Claims []string `parquet:"claims"`
+	Claims []string `parquet:"claims" anon:"name"`
 }
 
 // IdentityLabels are the label keys whose value a controller makes different for each pod.
@@ -25,12 +25,12 @@ var IdentityLabels = []string{
 
 // A Shape is what scheduling reads of a pod, shared by all pods of one template.
 type Shape struct {
-	Namespace string `parquet:"namespace"`
+	Namespace string `parquet:"namespace" anon:"name"`
 	Labels    Labels `parquet:"labels"`
 	Owner     Owner  `parquet:"owner"`
 
-	SchedulerName string `parquet:"scheduler_name"`
-	PriorityClass string `parquet:"priority_class"`
+	SchedulerName string `parquet:"scheduler_name" anon:"known"`
+	PriorityClass string `parquet:"priority_class" anon:"name"`
 	Priority      int32  `parquet:"priority"`
 	NeverPreempts bool   `parquet:"never_preempts"`
 	GraceSeconds  int32  `parquet:"grace_seconds"`
@@ -48,12 +48,12 @@ type Shape struct {
 	PodTerms       []PodTerm    `parquet:"pod_terms"`
 	Spread         []Spread     `parquet:"spread"`
 	Tolerations    []Toleration `parquet:"tolerations"`
-	Gates          []string     `parquet:"gates"`
+	Gates          []string     `parquet:"gates" anon:"name"`
 	// NodeFeatures are the declared features that a node needs to run the pod.
-	NodeFeatures []string `parquet:"node_features"`
+	NodeFeatures []string `parquet:"node_features" anon:"keep"`
 
 	Disks        []Disk   `parquet:"disks"`
-	ImageVolumes []string `parquet:"image_volumes"`
+	ImageVolumes []string `parquet:"image_volumes" anon:"image"`
 	// DeviceClaims counts spec.resourceClaims, which are not modelled.
 	DeviceClaims int32 `parquet:"device_claims"`
 
@@ -63,21 +63,21 @@ type Shape struct {
 	// told it may discard.
 	LocalStorage bool `parquet:"local_storage"`
 	// SafeToEvict is the autoscaler's annotation of that name: "true", "false" or "".
-	SafeToEvict string `parquet:"safe_to_evict"`
+	SafeToEvict string `parquet:"safe_to_evict" anon:"keep"`
 	// ScaleUpDelaySeconds is the autoscaler's pod-scale-up-delay annotation.
 	ScaleUpDelaySeconds int32 `parquet:"scale_up_delay_seconds"`
 }
 
 // An Owner is an object's controller. It is zero if there is none.
 type Owner struct {
-	Kind string `parquet:"kind"`
-	Name string `parquet:"name"`
-	UID  string `parquet:"uid"`
+	Kind string `parquet:"kind" anon:"known"`
+	Name string `parquet:"name" anon:"name"`
+	UID  string `parquet:"uid" anon:"name"`
 }
 
 // A Container is one of a pod's containers.
 type Container struct {
-	Image      string     `parquet:"image"`
+	Image      string     `parquet:"image" anon:"image"`
 	Init       bool       `parquet:"init"`
 	Sidecar    bool       `parquet:"sidecar"` // an init container with restartPolicy Always
 	Allocation Allocation `parquet:"allocation"`
@@ -94,8 +94,8 @@ type Allocation struct {
 
 // A HostPort is a port that a container takes on its node. An empty IP is every address.
 type HostPort struct {
-	IP       string `parquet:"ip"`
-	Protocol string `parquet:"protocol"`
+	IP       string `parquet:"ip" anon:"name"`
+	Protocol string `parquet:"protocol" anon:"keep"`
 	Port     int32  `parquet:"port"`
 }
 
@@ -110,19 +110,19 @@ type NodeTerm struct {
 type PodTerm struct {
 	Anti              bool      `parquet:"anti"`
 	Weight            int32     `parquet:"weight"` // 0 for a required term
-	TopologyKey       string    `parquet:"topology_key"`
+	TopologyKey       string    `parquet:"topology_key" anon:"key"`
 	Selector          *Selector `parquet:"selector"`
-	Namespaces        []string  `parquet:"namespaces"`
+	Namespaces        []string  `parquet:"namespaces" anon:"name"`
 	NamespaceSelector *Selector `parquet:"namespace_selector"`
 }
 
 // A Spread is a topology spread constraint.
 type Spread struct {
-	TopologyKey    string    `parquet:"topology_key"`
+	TopologyKey    string    `parquet:"topology_key" anon:"key"`
 	MaxSkew        int32     `parquet:"max_skew"`
 	Soft           bool      `parquet:"soft"` // ScheduleAnyway
 	Selector       *Selector `parquet:"selector"`
-	MatchLabelKeys []string  `parquet:"match_label_keys"`
+	MatchLabelKeys []string  `parquet:"match_label_keys" anon:"key"`
 	MinDomains     int32     `parquet:"min_domains"`
 	IgnoreAffinity bool      `parquet:"ignore_affinity"` // nodeAffinityPolicy: Ignore
 	HonorTaints    bool      `parquet:"honor_taints"`    // nodeTaintsPolicy: Honor
@@ -130,16 +130,16 @@ type Spread struct {
 
 // A Toleration lets a pod onto a node with a matching taint.
 type Toleration struct {
-	Key      string `parquet:"key"`
-	Operator string `parquet:"operator"`
-	Value    string `parquet:"value"`
-	Effect   string `parquet:"effect"`
+	Key      string `parquet:"key" anon:"key"`
+	Operator string `parquet:"operator" anon:"keep"`
+	Value    string `parquet:"value" anon:"value"`
+	Effect   string `parquet:"effect" anon:"keep"`
 	Seconds  *int64 `parquet:"seconds"`
 }
 
 // A Disk is an inline volume that two pods on one node may not be able to share.
 type Disk struct {
-	Kind     string `parquet:"kind"` // the volume source's field, such as "awsElasticBlockStore"
-	ID       string `parquet:"id"`   // a digest of what identifies the disk
+	Kind     string `parquet:"kind" anon:"keep"` // the volume source's field, such as "awsElasticBlockStore"
+	ID       string `parquet:"id" anon:"name"`   // a digest of what identifies the disk
 	ReadOnly bool   `parquet:"read_only"`
 }

@@ -18,7 +18,7 @@ const (
 
 // A Quantity is an amount of a resource: millicores of CPU, and whole units of anything else.
 type Quantity struct {
-	Name   string `parquet:"name,dict"`
+	Name   string `parquet:"name,dict" anon:"key"`
 	Amount int64  `parquet:"amount"`
 }
 

@@ -59,10 +59,10 @@ type Meta struct {
 	Logged bool `json:"logged"`
 	// Release is the scheduler's version, such as "1.34.3", or "" if the trace does not say.
 	// If the scheduler was upgraded within the window, it is the one that bound most pods.
-	Release string `json:"release"`
+	Release string `json:"release" anon:"keep"`
 	// AutoscalerRelease is Cluster Autoscaler's version, where its user agent gives one.
-	AutoscalerRelease string `json:"autoscalerRelease,omitempty"`
-	Cluster           string `json:"cluster,omitempty"`
+	AutoscalerRelease string `json:"autoscalerRelease,omitempty" anon:"keep"`
+	Cluster           string `json:"cluster,omitempty" anon:"name"`
 	// Records counts the log entries and objects that contributed to the trace.
 	Records int64    `json:"records"`
 	Sources []Source `json:"sources"`
@@ -71,21 +71,21 @@ type Meta struct {
 
 // A Source is one input file.
 type Source struct {
-	Name  string `json:"name"`
+	Name  string `json:"name" anon:"name"`
 	Bytes int64  `json:"bytes"`
 	// Digest is "ALGORITHM:HEX" over the file as stored.
-	Digest string `json:"digest"`
+	Digest string `json:"digest" anon:"digest"`
 }
 
 // A Loss counts the records that were skipped for one reason.
 type Loss struct {
-	Reason   string   `json:"reason"`
+	Reason   string   `json:"reason" anon:"keep"`
 	Count    int64    `json:"count"`
-	Severity Severity `json:"severity"`
+	Severity Severity `json:"severity" anon:"keep"`
 	// Where locates the first such record, as FILE:LINE.
-	Where string `json:"where,omitempty"`
+	Where string `json:"where,omitempty" anon:"drop"`
 	// Advice says what the user can do about it.
-	Advice string `json:"advice,omitempty"`
+	Advice string `json:"advice,omitempty" anon:"drop"`
 }
 
 // Severity says what a Loss does to conclusions drawn from the trace.
@@ -102,7 +102,7 @@ const (
 
 // A Message is the scheduler's account of why a pod fits no node.
 type Message struct {
-	Text string `parquet:"text"`
+	Text string `parquet:"text" anon:"message"`
 }
 
 // An Event is a Kubernetes Event, with repeats folded into Count.
@@ -110,15 +110,15 @@ type Event struct {
 	First     Time   `parquet:"first_seen"`
 	Last      Time   `parquet:"last_seen"`
 	Count     int32  `parquet:"count"`
-	Reason    string `parquet:"reason"`
-	Reporter  string `parquet:"reporter"`
-	Kind      string `parquet:"kind"` // Kind to UID name the subject
-	Namespace string `parquet:"namespace"`
-	Name      string `parquet:"name"`
-	UID       string `parquet:"uid"`
+	Reason    string `parquet:"reason" anon:"known"`
+	Reporter  string `parquet:"reporter" anon:"known"`
+	Kind      string `parquet:"kind" anon:"known"` // Kind to UID name the subject
+	Namespace string `parquet:"namespace" anon:"name"`
+	Name      string `parquet:"name" anon:"name"`
+	UID       string `parquet:"uid" anon:"name"`
 	// Message is kept only for the scheduler's and the autoscaler's decisions. Other
 	// components quote commands and probe output in theirs.
-	Message string `parquet:"message"`
+	Message string `parquet:"message" anon:"message"`
 }
 
 // NodeName returns the name of a node, or "" for None.

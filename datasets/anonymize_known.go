@@ -1,0 +1,92 @@
+package datasets
+
+// These lists are what Anonymize keeps: public words that a policy, or a person, reads for meaning.
+
+// reservedNames are kept wherever they stand alone.
+var reservedNames = []string{"kube-system", "system-cluster-critical", "system-node-critical", "true", "false", "0.0.0.0"}
+
+// knownWords are kinds, components and event reasons.
+var knownWords = []string{
+	"Pod", "Node", "ConfigMap", "Lease", "PersistentVolume", "PersistentVolumeClaim", "PodDisruptionBudget",
+	"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Job", "CronJob",
+
+	"default-scheduler", "cluster-autoscaler", "karpenter", "kubelet", "node-controller", "taint-eviction-controller",
+	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller",
+	"job-controller", "cronjob-controller", "persistentvolume-controller",
+
+	"Scheduled", "FailedScheduling", "Preempted", "Preempting", "Evicted", "Killing", "TaintManagerEviction",
+	"RegisteredNode", "RemovingNode", "NodeReady", "NodeNotReady", "LeaderElection", "Completed",
+	"SuccessfulCreate", "SuccessfulDelete", "FailedCreate", "ScalingReplicaSet",
+	"WaitForFirstConsumer", "WaitForPodScheduled", "ProvisioningFailed", "ProvisioningSucceeded",
+	"TriggeredScaleUp", "NotTriggerScaleUp", "ScaledUpGroup", "FailedToScaleUpGroup", "FailedScaleUp", "ScaleUpTimedOut",
+	"ScaleDown", "ScaleDownEmpty", "ScaleDownFailed", "DeleteUnregistered", "MaxNodesTotalReached", "ClusterUnhealthy",
+}
+
+// knownKeys are label and taint keys, resources and storage drivers.
+var knownKeys = []string{
+	"metadata.name", "pod-template-hash", "pod-template-generation", "controller-revision-hash", "controller-uid", "job-name",
+	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "CriticalAddonsOnly",
+	"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler",
+
+	CPU, Memory, EphemeralStorage, PodCount, "storage",
+	"attachable-volumes-aws-ebs", "attachable-volumes-gce-pd", "attachable-volumes-azure-disk", "attachable-volumes-cinder",
+
+	"ebs.csi.aws.com", "pd.csi.storage.gke.io", "disk.csi.azure.com", "file.csi.azure.com",
+	"cinder.csi.openstack.org", "csi.vsphere.vmware.com", "pxd.portworx.com",
+}
+
+// knownDomains own every key of the form DOMAIN/NAME.
+var knownDomains = []string{
+	"kubernetes.io", "beta.kubernetes.io", "node.kubernetes.io", "topology.kubernetes.io", "failure-domain.beta.kubernetes.io",
+	"app.kubernetes.io", "apps.kubernetes.io", "batch.kubernetes.io", "statefulset.kubernetes.io",
+	"node.cloudprovider.kubernetes.io", "cluster-autoscaler.kubernetes.io", "karpenter.sh",
+	"eks.amazonaws.com", "alpha.eksctl.io", "k8s.amazonaws.com", "vpc.amazonaws.com", "topology.ebs.csi.aws.com",
+	"cloud.google.com", "topology.gke.io", "kubernetes.azure.com", "topology.disk.csi.azure.com",
+	"nvidia.com", "amd.com", "gpu.intel.com", "google.com", "aws.amazon.com",
+}
+
+// knownPrefixes have a meaning, and go before a name that the user chose.
+var knownPrefixes = []string{
+	"node-role.kubernetes.io/", "node-restriction.kubernetes.io/", "attachable-volumes-", "hugepages-",
+	"ignore-taint.cluster-autoscaler.kubernetes.io/", "startup-taint.cluster-autoscaler.kubernetes.io/",
+	"status-taint.cluster-autoscaler.kubernetes.io/",
+}
+
+// keysWithKnownValues are the labels whose values are public or only count.
+var keysWithKnownValues = []string{
+	"kubernetes.io/os", "kubernetes.io/arch", "beta.kubernetes.io/os", "beta.kubernetes.io/arch",
+	"node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type",
+	"karpenter.sh/capacity-type", "eks.amazonaws.com/capacityType",
+	"apps.kubernetes.io/pod-index", "batch.kubernetes.io/job-completion-index",
+}
+
+// knownPhrases are the fixed parts of kube-scheduler's and Cluster Autoscaler's messages.
+var knownPhrases = []string{
+	"(combined from similar events)", "Successfully assigned", "to", "Preempted by", "Preempted by pod", "Preempted by a pod", "on node",
+	"nodes are available", "no nodes available to schedule pods", "skip schedule deleting pod", "Insufficient", "Too many pods",
+	"node(s) were unschedulable", "node(s) had untolerated taint", "node(s) had untolerated taint(s)", "node(s) had taint",
+	"that the pod didn't tolerate", "node(s) had taints that the pod didn't tolerate", "node(s) didn't satisfy plugin(s)",
+	"node(s) didn't match Pod's node affinity/selector", "node(s) didn't match scheduler-enforced node affinity",
+	"node(s) didn't match Pod's required features", "node(s) didn't match the requested node name",
+	"node(s) didn't match pod affinity rules", "node(s) didn't match pod anti-affinity rules",
+	"node(s) didn't satisfy existing pods anti-affinity rules", "pod affinity terms conflict",
+	"node(s) didn't match pod topology spread constraints", "(missing required label)",
+	"node(s) didn't have free ports for the requested pod ports", "node(s) did not have enough free storage",
+	"node(s) didn't find available persistent volumes to bind", "node(s) didn't match PersistentVolume's node affinity",
+	"node(s) had volume node affinity conflict", "node(s) exceed max volume count", "node(s) had no available disk",
+	"node(s) had no available volume zone", "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+	"node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
+	"node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode",
+	"pod has unbound immediate PersistentVolumeClaims", "persistentvolumeclaim", "not found", "is being deleted",
+	"no new claims to deallocate", "preemption", "Preemption is not helpful for scheduling", "No preemption victims found for incoming pod",
+	"not eligible due to a terminating pod on the nominated node", "not eligible due to preemptionPolicy=Never",
+	"found a potential placement for pod on node", "preempting", "victims",
+
+	"pod triggered scale-up", "pod didn't trigger scale-up", "(max:", "max node group size reached", "in backoff after failed scale-up",
+	"not ready for scale-up", "max total nodes in cluster reached", "Max total nodes in cluster reached",
+	"Scale-up: setting group", "Scale-up: group", "size to", "size set to", "instead of", "Scale-up failed for group",
+	"Nodes added to group", "failed to register within", "Removed unregistered node", "Cluster is unhealthy",
+	"deleting pod for node scale down", "marked the node as toBeDeleted/unschedulable", "nodes removed by cluster autoscaler",
+	"Scale-down: removing empty node", "Scale-down: empty node", "Scale-down: removing node", "Scale-down: node",
+	"removed", "removed with drain", "utilization", "pods to reschedule",
+}
