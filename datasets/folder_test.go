@@ -1,0 +1,129 @@
+package datasets
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDamageIsNamed(t *testing.T) {
+	trace := arbitraryTrace(1, 5, anyText)
+	flip := func(text string) string { return text[:40] + string([]byte{text[40] ^ 1}) + text[41:] }
+	cut := func(text string) string { return text[:len(text)/2] }
+	replace := func(old, with string) func(string) string {
+		return func(text string) string { return strings.Replace(text, old, with, 1) }
+	}
+	for _, c := range []struct {
+		file   string
+		damage func(string) string // nil removes the file
+		want   string
+	}{
+		{"pods.parquet", cut, "pods.parquet is damaged: it has"},
+		{"pods.parquet", flip, "pods.parquet is damaged: its contents do not match"},
+		{"pods.parquet", nil, "pods.parquet is damaged: it is missing"},
+		{manifestName, cut, "manifest.json is damaged: it is cut short"},
+		{manifestName, nil, "manifest.json is damaged: it is missing"},
+		{manifestName, replace(`"records": `, `"records": 7, "was": `), "manifest.json is damaged: its contents do not match"},
+		{manifestName, replace(`"version": 1`, `"version": 2`), "has format version 2"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			dir := mustSave(t, trace)
+			if c.damage == nil {
+				must(t, os.Remove(filepath.Join(dir, c.file)))
+			} else {
+				putFile(t, filepath.Join(dir, c.file), c.damage(filesIn(t, dir)[c.file]))
+			}
+			_, err := Load(t.Context(), dir)
+			wantError(t, err, dir, c.want)
+			if KindOf(dir) != Dataset {
+				t.Error("the folder would be taken for raw inputs")
+			}
+		})
+	}
+}
+
+func TestAManifestSurvivesNewLineEndings(t *testing.T) {
+	trace := arbitraryTrace(1, 2, anyText)
+	dir := mustSave(t, trace)
+	putFile(t, filepath.Join(dir, manifestName), strings.ReplaceAll(filesIn(t, dir)[manifestName], "\n", "\r\n\t"))
+	wantStored(t, dir, trace)
+}
+
+func TestOtherPathsAreNotFolders(t *testing.T) {
+	dir := t.TempDir()
+	putFile(t, filepath.Join(dir, manifestName), `{"kind":"dataset"}`)
+	for path, want := range map[string]string{
+		dir:                              "is not a dataset or a run",
+		filepath.Join(dir, manifestName): "is not a dataset or a run",
+		filepath.Join(dir, "typo"):       "does not exist",
+	} {
+		_, err := Open(path)
+		wantError(t, err, path, want)
+		if kind := KindOf(path); kind != NotAFolder {
+			t.Errorf("%s counts as a %s", path, kind)
+		}
+	}
+}
+
+func TestDanglingReferencesAreRefused(t *testing.T) {
+	for want, damage := range map[string]func(*Trace){
+		"changes has the pod 3":      func(t *Trace) { t.Changes[0] = Change{Kind: PodGone, Pod: 3} },
+		"changes has the pod -1":     func(t *Trace) { t.Changes[0] = Change{Kind: PodCreated, Pod: None} },
+		"changes has the node -1":    func(t *Trace) { t.Changes[0] = Change{Kind: PodBound, Node: None} },
+		"changes has the ref 3":      func(t *Trace) { t.Changes[0] = Change{Kind: BudgetSet, Ref: 3} },
+		"pods has the shape -2":      func(t *Trace) { t.Pods[0].Shape = -2 },
+		"pods has the pin 3":         func(t *Trace) { t.Pods[0].Pin = 3 },
+		"node_states has the node 3": func(t *Trace) { t.NodeStates[0].Node = 3 },
+	} {
+		trace, dir := arbitraryTrace(1, 3, anyText), t.TempDir()
+		damage(trace)
+		wantError(t, Save(t.Context(), dir, trace), want)
+		must(t, Create(t.Context(), dir, Dataset, func(w *Writer) {
+			for _, table := range trace.tables() {
+				w.add(table.name+tableSuffix, table.rows, func(out io.Writer) error { return table.encode(t.Context(), out) })
+			}
+		}))
+		_, err := Load(t.Context(), dir)
+		wantError(t, err, "is damaged", want)
+	}
+}
+
+func TestEachKindThatSetsARowHasItsReferenceChecked(t *testing.T) {
+	for kind, r := range new(Trace).changeRanges() {
+		if name := ChangeKind(kind).String(); name == "" || strings.HasSuffix(name, "-set") && !r.refIsRow {
+			t.Errorf("kind %d, %q, lacks a name or a table", kind, name)
+		}
+	}
+}
+
+func TestDuckDBQueriesEveryTable(t *testing.T) {
+	if _, err := exec.LookPath("duckdb"); err != nil {
+		t.Skip("duckdb is not on the PATH")
+	}
+	for _, rows := range []int{0, 300} {
+		trace := arbitraryTrace(1, rows, anyText)
+		var script, want strings.Builder
+		for _, table := range trace.tables() {
+			// Hashing each row decodes every column.
+			fmt.Fprintf(&script, "select count(distinct hash(t)), count(distinct id) from '%s.parquet' t;\n", table.name)
+			fmt.Fprintf(&want, "%d,%d\n", rows, rows)
+		}
+		if rows > 0 {
+			trace.Changes[7] = Change{At: 1773136800000250, Kind: PodNominated, Actor: Scheduler, Pod: 2, Node: None, Ref: None}
+			trace.Shapes[7].PodTerms = []PodTerm{{}, {Selector: SelectorOf(Labels{{"app", "web"}})}}
+			script.WriteString(`select epoch_us(time), typeof(time), kind, actor, pod, node is null, ref is null from 'changes.parquet' where id = 7;
+				select pod_terms[1].selector is null, pod_terms[2].selector.requirements[1].values[1] from 'shapes.parquet' where id = 7;`)
+			want.WriteString("1773136800000250,TIMESTAMP WITH TIME ZONE,pod-nominated,scheduler,2,true,true\ntrue,web\n")
+		}
+		duckdb := exec.CommandContext(t.Context(), "duckdb", "-csv", "-noheader", "-c", script.String())
+		duckdb.Dir = mustSave(t, trace)
+		got, err := duckdb.CombinedOutput()
+		if err != nil || strings.ReplaceAll(string(got), "\r", "") != want.String() {
+			t.Errorf("duckdb: %v\ngot:\n%s\nwant:\n%s", err, got, &want)
+		}
+	}
+}
