@@ -6,12 +6,14 @@
 // policy to say how a release reads them.
 package datasets
 
-// Rows refer to each other by their position in the Trace's slices.
-type (
-	PodID   int32
-	NodeID  int32
-	ShapeID int32
-)
+// A PodID is a position in Trace.Pods.
+type PodID int32
+
+// A NodeID is a position in Trace.Nodes.
+type NodeID int32
+
+// A ShapeID is a position in Trace.Shapes.
+type ShapeID int32
 
 // None stands for no row, in any kind of ID.
 const None = -1

@@ -38,7 +38,7 @@ func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows []T, numbered
 	if numbered {
 		fields = slices.Concat([]parquet.Field{idColumn}, fields)
 	}
-	file := parquet.NewWriter(out, parquet.NewSchema("row", group{fields: fields}),
+	file := parquet.NewGenericWriter[any](out, parquet.NewSchema("row", group{fields: fields}),
 		parquet.Compression(codec), parquet.CreatedBy("schedlens", "1", ""), parquet.DataPageStatistics(false),
 		parquet.WriteBufferSize(0),
 		// The writer allocates this much for each column, however few rows there are.
@@ -54,7 +54,7 @@ func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows []T, numbered
 }
 
 // writeGroups encodes row groups side by side, and commits them in order.
-func (l *Layout[T]) writeGroups(ctx context.Context, file *parquet.Writer, rows []T) error {
+func (l *Layout[T]) writeGroups(ctx context.Context, file *parquet.GenericWriter[any], rows []T) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(runtime.GOMAXPROCS(0))
 	previous := make(chan struct{})
