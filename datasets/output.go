@@ -40,6 +40,9 @@ func obstacleAt(dir string, info fs.FileInfo, kind FolderKind) string {
 	if here, err := os.Stat("."); err == nil && os.SameFile(here, info) {
 		return "is the working directory"
 	}
+	if staging.IsMountPoint(dir) {
+		return "is a mount point, which cannot be replaced as a folder inside it can"
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return "cannot be read"
@@ -77,15 +80,15 @@ func probeAbove(path string) error {
 }
 
 // WriteFile replaces the file at path with what write produces, or on any failure leaves it as
-// it was. A device or a pipe, such as /dev/stdout, is written in place.
+// it was. A device, a pipe or the standard output is written in place.
 func WriteFile(ctx context.Context, path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	exists := err == nil
 	switch {
 	case exists && old.IsDir():
 		return fmt.Errorf("%s is a folder; name a file to write", path)
-	case exists && !old.Mode().IsRegular():
-		return cannotWrite(path, writeTo(path, 0, false, write))
+	case exists && (!old.Mode().IsRegular() || isStdout(old)):
+		return cannotWrite(path, writeTo(path, os.O_APPEND, false, write))
 	}
 	stage, err := staging.Begin(path)
 	if err != nil {
@@ -102,6 +105,11 @@ func WriteFile(ctx context.Context, path string, write func(io.Writer) error) er
 		return cannotWrite(path, err)
 	}
 	return cannotWrite(path, stage.Commit())
+}
+
+func isStdout(file fs.FileInfo) bool {
+	stdout, err := os.Stdout.Stat()
+	return err == nil && os.SameFile(file, stdout)
 }
 
 func createFile(path string, durable bool, write func(io.Writer) error) error {

@@ -47,14 +47,14 @@ type branch struct {
 	Weight int32    `parquet:"weight"`
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func encode[T any](t *testing.T, rows []T) []byte {
+func encode[T any](t testing.TB, rows []T) []byte {
 	t.Helper()
 	layout, err := LayoutOf[T](nil)
 	must(t, err)
@@ -199,4 +199,51 @@ func TestInterruptionStopsAWrite(t *testing.T) {
 	if err := layout.Write(ctx, &bytes.Buffer{}, make([]tree, 2*groupRows), false); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
+}
+
+func TestAMalformedPageIsAnError(t *testing.T) {
+	data, refused := encode(t, forest(8)), 0
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	must(t, err)
+	size := file.Metadata().RowGroups[0].Columns[2].MetaData
+	for i := range size.TotalCompressedSize {
+		malformed := bytes.Clone(data)
+		malformed[size.DataPageOffset+i] ^= 0x10
+		if _, err := decode[tree](t, malformed); err != nil {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("no change to the page was refused")
+	}
+}
+
+// FuzzLevels gives the assembler arbitrary levels in a well-formed file. It looks for a panic, or a
+// stray store that makes the rows impossible to write again.
+func FuzzLevels(f *testing.F) {
+	type row struct {
+		Branches []*branch `parquet:"branches"`
+	}
+	layout, err := LayoutOf[row](nil)
+	must(f, err)
+	f.Add([]byte{0x03, 0x23, 0x11, 0x00}, []byte{0x02, 0x11, 0x00})
+	f.Fuzz(func(t *testing.T, leaves, weights []byte) {
+		var out bytes.Buffer
+		writer := parquet.NewGenericWriter[any](&out, parquet.NewSchema("row", group{fields: layout.fields}))
+		for i, levels := range [][]byte{leaves, weights} {
+			var values []parquet.Value
+			for _, level := range levels {
+				values = append(values, []parquet.Value{text("leaf"), parquet.Int32Value(7)}[i].Level(int(level>>4)%(3-i), int(level&15)%(4-i), i))
+			}
+			if _, err := writer.ColumnWriters()[i].WriteRowValues(values); err != nil {
+				return
+			}
+		}
+		if writer.Close() != nil {
+			return
+		}
+		if rows, err := decode[row](t, out.Bytes()); err == nil {
+			wantRows(t, encode(t, rows), rows)
+		}
+	})
 }

@@ -80,7 +80,12 @@ type reader struct {
 	strings    []string
 }
 
-func (r *reader) read(c *column, chunk parquet.ColumnChunk) error {
+func (r *reader) read(c *column, chunk parquet.ColumnChunk) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // parquet-go panics on some malformed page headers
+			err = fmt.Errorf("a page is malformed: %v", cause)
+		}
+	}()
 	r.column, r.next, r.dictionary = c, 0, nil
 	pages := chunk.Pages()
 	defer pages.Close()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // A Stage is the temporary name of one output.
@@ -25,6 +26,13 @@ func Resolve(path string) (string, error) {
 		path = resolved
 	}
 	return filepath.Abs(path)
+}
+
+// IsMountPoint reports whether dir is known to be a mount point, which Commit could not replace.
+// Linux refuses a rename across mounts before it looks for the file, so this moves nothing.
+func IsMountPoint(dir string) bool {
+	absent := "." + rand.Text()
+	return errors.Is(os.Rename(filepath.Join(filepath.Dir(dir), absent), filepath.Join(dir, absent)), syscall.EXDEV)
 }
 
 // Begin makes the folders above path and clears away what killed writers of path left there.
