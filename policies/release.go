@@ -15,7 +15,7 @@ type Release struct{ Minor, Patch int }
 // known holds, for each minor, the newest patch release that the table was checked against.
 var known = []Release{
 	{22, 17}, {23, 17}, {24, 17}, {25, 16}, {26, 15}, {27, 16}, {28, 15}, {29, 15},
-	{30, 14}, {31, 14}, {32, 13}, {33, 13}, {34, 4}, {35, 12}, {36, 8}, {37, 4},
+	{30, 14}, {31, 14}, {32, 13}, {33, 13}, {34, 4}, {35, 12}, {36, 8}, {37, 3},
 }
 
 // Releases returns the newest known patch release of each minor, oldest first.

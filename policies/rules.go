@@ -19,9 +19,12 @@ type Accounting struct {
 	Sidecars bool
 	// ResidentSidecarsScored counts a placed pod's sidecars as running in scores too.
 	ResidentSidecarsScored bool
+	// OverheadScoredInMillicores scores the incoming pod's CPU overhead as it is. Without it,
+	// the overhead is rounded up to whole cores, and that number is taken as millicores.
+	OverheadScoredInMillicores bool
 	// PodLevelResources lets spec.resources replace the containers' total.
 	PodLevelResources bool
-	// IncomingPodLevelScored applies that also to the pod being scored.
+	// IncomingPodLevelScored applies that also to the pod that NodeResourcesFit is scoring.
 	IncomingPodLevelScored bool
 	// InPlaceResize counts a container at the larger of its spec and its status.
 	InPlaceResize bool
@@ -47,8 +50,6 @@ type Filtering struct {
 	SkewIgnoresExcludedNodes bool
 	// InclusionPolicies, MinDomains and SpreadMatchLabelKeys turn on those spread fields.
 	InclusionPolicies, MinDomains, SpreadMatchLabelKeys bool
-	// SpreadCountsPerConstraint keeps two constraints with one topology key from sharing counts.
-	SpreadCountsPerConstraint bool
 	// ComparisonTolerations turns on the operators Lt and Gt.
 	ComparisonTolerations bool
 	// ReadWriteOncePod enforces that access mode.

@@ -9,17 +9,20 @@ func accountingRows(r *Accounting) []row {
 			means: "adds the requests of sidecars to those of the app containers"},
 		{name: "resident-sidecars-scored", value: toggle(&r.ResidentSidecarsScored), history: on("1.32"), plugin: fit,
 			means: "counts the sidecars of placed pods as running when it scores a node"},
+		{name: "overhead-scored-in-millicores", value: toggle(&r.OverheadScoredInMillicores), history: on("1.27"), plugin: fit,
+			means: "scores the incoming pod's CPU overhead in full"},
 		{name: "pod-level-resources", value: toggle(&r.PodLevelResources), history: onWith("PodLevelResources"), plugin: fit,
 			means: "lets a pod's own spec.resources replace the total of its containers"},
-		{name: "incoming-pod-level-scored", value: toggle(&r.IncomingPodLevelScored), history: on("1.35"), plugin: fit,
-			means: "scores the incoming pod by its pod-level requests"},
+		{name: "incoming-pod-level-scored", value: toggle(&r.IncomingPodLevelScored), plugin: fit,
+			means:   "scores fullness by the incoming pod's pod-level requests",
+			origins: map[string]string{valueOn: "never shipped"}},
 		{name: "in-place-resize", value: toggle(&r.InPlaceResize), history: onWith("InPlacePodVerticalScaling"), plugin: fit,
 			means: "counts a resized container at the larger of its spec and its status"},
 		{name: "pod-level-resize", value: toggle(&r.PodLevelResize), history: onWith("InPlacePodLevelResourcesVerticalScaling"), plugin: fit,
 			means: "counts resized pod-level requests at the larger of spec and status"},
 		{name: "resize-sums-first", value: toggle(&r.ResizeSumsFirst), history: on("1.37"), plugin: fit,
 			means: "totals a resized pod's spec and status before taking the larger"},
-		{name: "sidecar-host-ports", value: toggle(&r.SidecarHostPorts), history: on("1.34"), plugin: NodePorts.String(),
+		{name: "sidecar-host-ports", value: toggle(&r.SidecarHostPorts), history: on("1.34", "1.33.6"), plugin: NodePorts.String(),
 			means: "counts the host ports of sidecars"},
 	}
 }
@@ -61,8 +64,6 @@ func filteringRows(r *Filtering) []row {
 			means: "honours minDomains in spread constraints"},
 		{name: "spread-match-label-keys", value: toggle(&r.SpreadMatchLabelKeys), history: onWith("MatchLabelKeysInPodTopologySpread"), plugin: spread,
 			means: "honours matchLabelKeys in spread constraints"},
-		{name: "spread-counts-per-constraint", value: toggle(&r.SpreadCountsPerConstraint), history: on("1.33"), plugin: spread,
-			means: "keeps separate counts for spread constraints that share a topology key"},
 		{name: "comparison-tolerations", value: toggle(&r.ComparisonTolerations), history: onWith("TaintTolerationComparisonOperators"), plugin: TaintToleration.String(),
 			means: "honours tolerations with the operators Lt and Gt"},
 		{name: "read-write-once-pod", value: toggle(&r.ReadWriteOncePod), history: onWith("ReadWriteOncePod"), plugin: VolumeRestrictions.String(),
@@ -109,7 +110,7 @@ func preemptionRows(r *Preemption) []row {
 	return []row{
 		{name: "nomination", plugin: defaultPreemption,
 			value: enum(&r.Nomination, NominationCleared, NominationRetained, NominationRetainedIfResolvable, NominationRetainedOnError),
-			history: always("retained-if-resolvable").then("cleared", "1.24", "1.23.6").
+			history: always("retained-if-resolvable").then("cleared", "1.24", "1.23.2").
 				then("retained-on-error", "1.34").with(expectation).then("cleared", "1.35"),
 			meanings: map[string]string{
 				"cleared":                "clears a pod's nomination when it fails again",
@@ -131,7 +132,7 @@ func preemptionRows(r *Preemption) []row {
 			means: "lets a nominee preempt again unless the pods leaving its node were preempted"},
 		{name: "victims-sorted", value: toggle(&r.VictimsSorted), history: on("1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: defaultPreemption,
 			means: "ranks a node by its most important victim, also when a budget protects another"},
-		{name: "prefilter-rejection-unresolvable", value: toggle(&r.PreFilterRejectionUnresolvable), history: on("1.30"), plugin: defaultPreemption,
+		{name: "prefilter-rejection-unresolvable", value: toggle(&r.PreFilterRejectionUnresolvable), history: on("1.30", "1.29.6", "1.28.11", "1.27.15"), plugin: defaultPreemption,
 			means: "skips preemption on nodes that a PreFilter plugin ruled out"},
 	}
 }
@@ -143,7 +144,7 @@ func queueRows(r *Queueing) []row {
 		{name: "max-backoff", value: duration(&r.MaxBackoff, time.Millisecond), history: always("10s"),
 			means: "backs off for at most %s"},
 		{name: "flush-after", value: duration(&r.FlushAfter, time.Second), history: always("1m").then("5m", "1.24"),
-			means: "retries a rejected pod after %s even if nothing has changed"},
+			means: "attempts a rejected pod again after %s even if nothing has changed"},
 		{name: "queueing-hints", value: toggle(&r.QueueingHints), history: on("1.29").with("SchedulerQueueingHints"),
 			means: "asks the plugin that rejected a pod whether an event can help it"},
 		{name: "pop-from-backoff", value: toggle(&r.PopFromBackoff), history: onWith("SchedulerPopFromBackoffQ"),
@@ -162,8 +163,9 @@ func queueRows(r *Queueing) []row {
 func wordingRows(r *Wording) []row {
 	taints := TaintToleration.String()
 	return having(AffectsMessages, []row{
-		{name: "every-filter-counted", value: toggle(&r.EveryFilterCounted), history: on("1.24").then(valueOff, "1.26"),
-			means: "reports every filter that a node fails"},
+		{name: "every-filter-counted", value: toggle(&r.EveryFilterCounted),
+			history: on("1.24").then(valueOff, "1.26.1", "1.25.6", "1.24.10"),
+			means:   "reports every filter that a node fails"},
 		{name: "taints-untolerated", value: toggle(&r.TaintsUntolerated), history: on("1.24"), plugin: taints,
 			means: `uses the words "untolerated taint"`},
 		{name: "taints-hidden", value: toggle(&r.TaintsHidden), history: on("1.35", "1.34.2"), plugin: taints,

@@ -16,18 +16,75 @@ func extensionRows(p *Policy) []row {
 // unmodelled lists upstream's changes that the engine does not model, so that a report can say
 // which of them an upgrade brings. Each is a toggle.
 var unmodelled = [...]row{
-	{name: "dra", history: onWith("DynamicResourceAllocation"), plugin: DynamicResources.String(),
-		means: "allocates devices through resource claims"},
-	{name: "async-preemption", history: onWith("SchedulerAsyncPreemption"), effect: AffectsTiming, plugin: defaultPreemption,
-		means: "deletes victims in the background"},
-	{name: "async-api-calls", history: onWith("SchedulerAsyncAPICalls"), effect: AffectsTiming,
-		means: "sends status updates and bindings through a background queue"},
+	dra("dra", "DynamicResourceAllocation", "allocates devices through resource claims"),
+	dra("dra-admin-access", "DRAAdminAccess", "lets an administrator's claim use a device that is taken"),
+	dra("dra-prioritized-list", "DRAPrioritizedList", "lets a claim list devices in order of preference"),
+	dra("dra-extended-resources", "DRAExtendedResource", "meets extended resource requests with DRA devices"),
+	dra("dra-device-taints", "DRADeviceTaints", "keeps claims off tainted devices"),
+	dra("dra-partitions", "DRAPartitionableDevices", "allocates partitions of a device"),
+	dra("dra-shared-capacity", "DRAConsumableCapacity", "shares one device's capacity between claims"),
+	dra("dra-binding-conditions", "DRADeviceBindingConditions", "waits for a device to be ready before binding"),
+
+	{name: "pod-groups", history: onWith("GenericWorkload"),
+		means: "knows which pods form a group"},
+	{name: "gang-scheduling", history: onWith("GangScheduling").then(valueOn, "1.37").with("GenericWorkload"),
+		means: "schedules the pods of a group together or not at all"},
+	{name: "topology-aware-groups", history: onWith("TopologyAwareWorkloadScheduling"),
+		means: "places a group of pods within one topology domain"},
 	{name: "opportunistic-batching", history: onWith("OpportunisticBatching"),
 		means: "reuses the last ranking for an identical pod, in a profile with no default spreading"},
 	{name: "ties-by-filter-order", history: on("1.35"),
 		means: "breaks ties by the order in which nodes passed the filters, not at random"},
-	{name: "pod-groups", history: onWith("GenericWorkload"),
-		means: "schedules the pods of a group together"},
+
+	{name: "affinity-match-label-keys", history: onWith("MatchLabelKeysInPodAffinity"), plugin: InterPodAffinity.String(),
+		means: "adds matchLabelKeys and mismatchLabelKeys to a new pod's affinity selectors"},
+	{name: "negative-namespace-selector-bug", history: on("1.34").then(valueOff, "1.36.6", "1.35.10"), plugin: InterPodAffinity.String(),
+		means: "reads a pod's namespaceSelector of only NotIn and DoesNotExist as every namespace"},
+	{name: "spread-selector-merged", history: onWith("MatchLabelKeysInPodTopologySpreadSelectorMerge"), plugin: PodTopologySpread.String(),
+		means: "adds matchLabelKeys to a new pod's spread selectors, so later relabelling has no effect"},
+	{name: "empty-spread-selector-counts-none", history: on("1.27"), plugin: PodTopologySpread.String(),
+		means: "counts no pods for a spread constraint whose selector is empty"},
+	{name: "cloud-volume-limits", history: always(valueOn).then(valueOff, "1.31"), plugin: NodeVolumeLimits.String(),
+		means: "limits in-tree EBS, GCE PD and Azure disks with a filter for each"},
+	{name: "local-volumes-narrow-nodes", history: on("1.27").then(valueOff, "1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: VolumeBinding.String(),
+		means: "takes the hostname in a local volume's affinity for the name of its node"},
+	{name: "volume-attributes-classes", history: onWith("VolumeAttributesClass"), plugin: VolumeBinding.String(),
+		means: "binds a claim only to a volume of its VolumeAttributesClass"},
+
+	{name: "preempts-after-prefilter-bug", history: on("1.26").then(valueOff, "1.28.2", "1.27.6", "1.26.9"), plugin: defaultPreemption,
+		means: "attempts preemption for a pod that a PreFilter plugin ruled out everywhere"},
+	{name: "first-broken-budget-only", history: on("1.37"), plugin: defaultPreemption,
+		means: "charges a victim to no further budget once it breaks one"},
+	{name: "binding-victims-requeued", history: on("1.36"), plugin: defaultPreemption,
+		means: "sends a victim that is still being bound back to the queue instead of deleting it"},
+	{name: "resize-preempts", history: onWith("InPlacePodVerticalScalingSchedulerPreemption"), plugin: defaultPreemption,
+		means: "preempts to make room for a deferred resize"},
+
+	{name: "async-preemption", history: onWith("SchedulerAsyncPreemption"), effect: AffectsTiming, plugin: defaultPreemption,
+		means: "deletes victims in the background"},
+	{name: "preemptor-waits-for-deletions", history: on("1.35", "1.34.2"), effect: AffectsTiming, plugin: defaultPreemption,
+		means: "holds a preemptor back until its victims' deletions have been sent"},
+	{name: "async-api-calls", history: onWith("SchedulerAsyncAPICalls"), effect: AffectsTiming,
+		means: "sends status updates and bindings through a background queue"},
+	{name: "binding-failures-back-off", history: on("1.33"), effect: AffectsTiming,
+		means: "sends a pod whose binding failed straight to backoff"},
+	{name: "binding-retried", history: on("1.37"), effect: AffectsTiming,
+		means: "repeats a binding call after a transient error"},
+	{name: "affinity-hints-widened", history: on("1.36"), effect: AffectsTiming, plugin: InterPodAffinity.String(),
+		means: "wakes a pod also when a pod that repelled it is deleted or relabelled"},
+	{name: "anti-affinity-hint-any-term", history: on("1.37"), effect: AffectsTiming, plugin: InterPodAffinity.String(),
+		means: "wakes a pod when a change concerns any one of its anti-affinity terms"},
+	{name: "pre-queueing-hints", history: onWith("SchedulerPreQueueingHints"), effect: AffectsTiming,
+		means: "lets plugins narrow which waiting pods an event is tested against"},
+
+	{name: "binding-clears-nomination", history: onWith("ClearingNominatedNodeNameAfterBinding"), effect: AffectsMessages,
+		means: "clears nominatedNodeName in the API when a pod is bound"},
+	{name: "scheduler-error-reason", history: on("1.26"), effect: AffectsMessages,
+		means: "gives the reason SchedulerError, not Unschedulable, after an error"},
+}
+
+func dra(name, gate, means string) row {
+	return row{name: name, history: onWith(gate), plugin: DynamicResources.String(), means: means}
 }
 
 func unmodelledRows(p *Policy) []row {
