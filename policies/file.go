@@ -1,10 +1,14 @@
 package policies
 
 import (
+	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/schedlens/schedlens/datasets"
 )
@@ -14,35 +18,150 @@ type policyFile struct {
 	name       string
 	release    string
 	settings   []assignment
+	holds      []Hold
+	config     *schedulerConfig
 	autoscaler *autoscalerSection
 }
 
-func readFile(path string) (*policyFile, error) {
-	text, err := datasets.ReadText(path)
-	if err != nil {
-		return nil, err
-	}
-	doc, err := datasets.DecodeYAML[struct {
-		Release    string             `yaml:"release"`
-		Settings   map[string]string  `yaml:"settings"`
-		Autoscaler *autoscalerSection `yaml:"autoscaler"`
-	}](path, text)
-	if err != nil {
-		return nil, err
-	}
-	file := &policyFile{name: filepath.Base(path), release: doc.Release, autoscaler: doc.Autoscaler}
-	for _, name := range slices.Sorted(maps.Keys(doc.Settings)) {
-		a, err := assign(name, doc.Settings[name], file.name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		file.settings = append(file.settings, a)
-	}
-	return file, nil
+// policyDocument is a policy file as it is written.
+type policyDocument struct {
+	Release    string             `yaml:"release"`
+	Settings   yaml.Node          `yaml:"settings"`
+	Holds      yaml.Node          `yaml:"holds"`
+	Scheduler  yaml.Node          `yaml:"scheduler"`
+	Autoscaler *autoscalerSection `yaml:"autoscaler"`
 }
 
+var policyKeys = []string{"release", "settings", "holds", "scheduler", "autoscaler"}
+
+// readFile reads a policy file, or a scheduler configuration in any of its forms.
+func readFile(path string) (*policyFile, error) {
+	text, roots, err := readDocuments(path)
+	if err != nil {
+		return nil, err
+	}
+	file := &policyFile{name: filepath.Base(path)}
+	if slices.ContainsFunc(roots, isConfigForm) {
+		file.config, err = findConfig(roots)
+		return file, err
+	}
+	if err := checkPolicyKeys(roots[0]); err != nil {
+		return nil, err
+	}
+	document, err := datasets.DecodeYAML[policyDocument](path, text)
+	if err != nil {
+		return nil, err
+	}
+	file.release, file.autoscaler = document.Release, document.Autoscaler
+	return file, file.readSections(roots[0])
+}
+
+func readDocuments(path string) ([]byte, []place, error) {
+	text, err := datasets.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("there is no file %s", path)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	roots, err := documents(place{file: path}, string(text))
+	if err == nil && len(roots) == 0 {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return text, roots, err
+}
+
+func checkPolicyKeys(root place) error {
+	if !root.is(yaml.MappingNode) {
+		return root.errorf("this is neither a policy file nor a KubeSchedulerConfiguration; both are made of \"key: value\" lines")
+	}
+	for _, e := range root.entries() {
+		switch {
+		case e.key == autoscalerSwitch && e.is(yaml.ScalarNode), !slices.Contains(policyKeys, e.key) && slices.Contains(settingNames(), e.key):
+			return e.errorf("%q is a setting; put it under \"settings:\"", e.key)
+		case !slices.Contains(policyKeys, e.key):
+			return fmt.Errorf("%w\na policy file has the keys %s", e.unknownKey(e.key, policyKeys), strings.Join(policyKeys, ", "))
+		}
+	}
+	return nil
+}
+
+func (f *policyFile) readSections(root place) (err error) {
+	if f.release != "" && !strings.EqualFold(f.release, Recorded) {
+		if _, err := ParseRelease(f.release); err != nil {
+			return root.get("release").errorf("%w", err)
+		}
+	}
+	if err := f.readSettings(root.get("settings"), ""); err != nil {
+		return err
+	}
+	if f.holds, err = readHolds(root.get("holds")); err != nil {
+		return err
+	}
+	f.config, err = readSchedulerSection(root.get("scheduler"))
+	return err
+}
+
+// readSettings reads "name: value" lines. The part of a name before its dot can be a key of its own.
+func (f *policyFile) readSettings(section place, prefix string) error {
+	if section.node != nil && !section.is(yaml.MappingNode) {
+		return section.errorf("write each setting on a line of its own as \"name: value\", with no dash")
+	}
+	for _, e := range section.entries() {
+		if e.is(yaml.MappingNode) && prefix == "" {
+			if err := f.readSettings(e.place, e.key+"."); err != nil {
+				return err
+			}
+			continue
+		}
+		text := e.text()
+		if e.is(yaml.SequenceNode) {
+			text = joined(mapped(e.elements(), place.text), ",")
+		}
+		a, err := assign(prefix+e.key, text, f.name)
+		if err != nil {
+			return e.errorf("%w", err)
+		}
+		if slices.ContainsFunc(f.settings, func(earlier assignment) bool { return earlier.Name == a.Name }) {
+			return e.errorf("%s is set twice", a.Name)
+		}
+		f.settings = append(f.settings, a)
+	}
+	return nil
+}
+
+// readSchedulerSection reads a configuration that is written out, held as text, or named by its path.
+func readSchedulerSection(section place) (*schedulerConfig, error) {
+	switch path := section.text(); {
+	case section.node == nil:
+		return nil, nil
+	case section.is(yaml.ScalarNode) && !strings.Contains(path, "\n"):
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(filepath.Dir(section.file), path)
+		}
+		_, roots, err := readDocuments(path)
+		if err != nil {
+			return nil, section.errorf("%w", err)
+		}
+		return findConfig(roots)
+	case section.get("kind").node == nil && section.get(eksKey).node == nil && section.is(yaml.MappingNode):
+		return readConfig(section)
+	}
+	return findConfig([]place{section})
+}
+
+// onto lays the file over a recipe, all but its settings. A scheduler reads one configuration,
+// so the file's replaces any other, and with it the inherited settings that it speaks of.
 func (f *policyFile) onto(r recipe) recipe {
-	r.Files = append(slices.Clip(r.Files), f.name)
+	r.Files = append(slices.DeleteFunc(slices.Clone(r.Files), func(name string) bool {
+		return name == f.name || f.config != nil && r.Config != nil && name == r.Config.File
+	}), f.name)
+	r.Holds = append(slices.DeleteFunc(slices.Clone(r.Holds), func(old Hold) bool {
+		return slices.ContainsFunc(f.holds, func(h Hold) bool { return h.Plugin == old.Plugin })
+	}), f.holds...)
+	if f.config != nil {
+		r = r.without(func(a assignment) bool { return f.config.gives(a.Name) })
+		r.Config = f.config
+	}
 	if f.autoscaler != nil {
 		r.Autoscaler = append(slices.Clip(r.Autoscaler), *f.autoscaler)
 	}

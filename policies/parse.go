@@ -59,7 +59,7 @@ func split(spec string) []string {
 		name, _, isSetting := strings.Cut(item, "=")
 		switch {
 		case item == "":
-		case inList && !isSetting && !isRelease(item) && !hasFileExtension(item):
+		case inList && !isSetting && !isRelease(item) && !hasFileExtension(item) && !isFile(item):
 			items[len(items)-1] += "," + item
 		default:
 			r, ok := find(blankRows(), strings.ToLower(strings.TrimSpace(name)))
@@ -77,18 +77,21 @@ func hasFileExtension(item string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(item)))
 }
 
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
 func (l *layer) read(item string) error {
-	info, err := os.Stat(item)
-	isFile := err == nil && !info.IsDir()
 	name, text, isSetting := strings.Cut(item, "=")
 	switch {
 	case isRelease(item):
 		l.release = item
-	case isSetting && !isFile:
+	case isSetting && !isFile(item):
 		a, err := assign(strings.TrimSpace(name), strings.TrimSpace(text), "")
 		l.settings = append(l.settings, a)
 		return err
-	case isFile || hasFileExtension(item) || strings.ContainsAny(item, `/\`):
+	case isFile(item) || hasFileExtension(item) || strings.ContainsAny(item, `/\`):
 		file, err := readFile(item)
 		l.files = append(l.files, file)
 		return err
@@ -160,7 +163,14 @@ func (a assignment) refusal(release Release) error {
 
 func (l *layer) onto(r recipe) (recipe, error) {
 	var settings []assignment
+	configured := ""
 	for _, file := range l.files {
+		if file.config != nil {
+			if configured != "" {
+				return r, fmt.Errorf("both %s and %s configure the scheduler, which reads one configuration; merge them", configured, file.name)
+			}
+			configured = file.name
+		}
 		r = file.onto(r)
 		settings = append(settings, file.settings...)
 	}

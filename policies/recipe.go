@@ -12,6 +12,7 @@ type recipe struct {
 	Release Release
 	// Files names them, for the label.
 	Files      []string            `json:",omitempty"`
+	Config     *schedulerConfig    `json:",omitempty"`
 	Holds      []Hold              `json:",omitempty"`
 	Autoscaler []autoscalerSection `json:",omitempty"`
 	// Settings apply in order.
@@ -116,17 +117,20 @@ func (r recipe) resolve() *Policy {
 	profile := Profile{SchedulerName: defaultScheduler}
 	applyHistory(slices.Concat(profileRows(&profile), schedulerRows(p)), r.Release, r.gateOn)
 	p.Profiles = []Profile{profile}
+	if r.Config != nil {
+		r.Config.applyTo(p)
+	}
 	r.resolveAutoscaler(&p.Autoscaler)
 	for i := range p.Profiles {
-		r.applySettings(p.rows(&p.Profiles[i]))
+		applySettings(p.rows(&p.Profiles[i]), r.Settings)
 		p.Profiles[i].listFilters()
 	}
 	p.Autoscaler.On = r.autoscalerOn()
 	return p
 }
 
-func (r recipe) applySettings(rows []row) {
-	for _, a := range r.Settings {
+func applySettings(rows []row, settings []assignment) {
+	for _, a := range settings {
 		if target, ok := find(rows, a.Name); ok {
 			_ = target.value.set(a.Value) // assign has checked it
 		}

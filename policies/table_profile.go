@@ -118,6 +118,11 @@ func (s strategy) take(from value) {
 }
 
 func (s strategy) set(text string) error {
+	if points, ok := strings.CutPrefix(text, string(RequestedToCapacityRatio)+"("); ok {
+		shape, err := parseShape(strings.TrimSuffix(points, ")"))
+		s.Scoring, s.RatioShape = RequestedToCapacityRatio, shape
+		return err
+	}
 	if strings.EqualFold(text, string(RequestedToCapacityRatio)) {
 		return fmt.Errorf("%s needs a shape; give it in a KubeSchedulerConfiguration file", RequestedToCapacityRatio)
 	}

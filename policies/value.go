@@ -183,7 +183,13 @@ func listOf[T comparable](at *[]T, accepts syntax, parse func(string) (T, error)
 			return nil, nil
 		}
 		var elements []T
+		if strings.Count(text, ",") >= mostListed {
+			return nil, fmt.Errorf("there are over %d elements, which is the limit", mostListed)
+		}
 		for part := range strings.SplitSeq(text, ",") {
+			if strings.TrimSpace(part) == "" {
+				return nil, fmt.Errorf("%q has an empty element", text)
+			}
 			element, err := parse(strings.TrimSpace(part))
 			if err != nil {
 				return nil, err
