@@ -1,0 +1,104 @@
+package scheduler
+
+import (
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// An attempt is the working state of one decision. A scheduler reuses one for all of them.
+type attempt struct {
+	scheduler *Scheduler
+	cluster   *Cluster
+	rules     *policies.Rules
+
+	pod  *Pod
+	plan *plan
+	turn Turn
+	lot  uint64
+
+	// hold is the third-party plugin that holds the pod back, or nil.
+	hold      *policies.Hold
+	heldUntil datasets.Time
+	// veto is set if a plugin refused the pod before looking at any node.
+	veto veto
+	// tests are the filters' conditions, in the order in which upstream checks them.
+	tests []test
+	trial trial
+
+	scoring    scoring
+	preemption preemption
+	// explanation, if set, collects what a decision otherwise discards.
+	explanation *Explanation
+
+	sets        arena
+	affineNodes set
+	planes      []set
+	sums        []int32
+	list        []slot
+}
+
+// A veto is a PreFilter's refusal of every node.
+type veto struct {
+	plugin policies.Plugin
+	reason string // "" if there is no veto
+}
+
+func (s *Scheduler) begin(p *Pod, turn Turn) *attempt {
+	a, c := &s.attempt, s.cluster
+	c.columns.attempts++
+	c.images.snapshot()
+	a.pod, a.plan, a.turn, a.lot = p, s.plan(p.Template), turn, Mix(turn.Seed, p.Luck)
+	a.veto, a.tests, a.planes, a.explanation = veto{}, a.tests[:0], a.planes[:0], nil
+	a.sets.reset(len(*c.live))
+	a.findHold()
+	for _, plugin := range a.plan.profile.Filters {
+		a.addTests(plugin)
+	}
+	return a
+}
+
+func (a *attempt) addTests(plugin policies.Plugin) {
+	switch plugin {
+	case policies.NodeUnschedulable:
+		a.testCordon()
+	case policies.TaintToleration:
+		a.testTaints()
+	case policies.NodeAffinity:
+		a.testNodeAffinity()
+	case policies.NodePorts:
+		a.testPorts()
+	case policies.NodeResourcesFit:
+		a.tests = append(a.tests, test{plugin: plugin, kind: fitTest})
+	case policies.VolumeRestrictions, policies.NodeVolumeLimits, policies.VolumeBinding, policies.VolumeZone:
+		a.testVolumes(plugin)
+	case policies.PodTopologySpread:
+		a.testSpread()
+	case policies.InterPodAffinity:
+		a.testPodAffinity()
+	case policies.NodeDeclaredFeatures:
+		a.require(plugin, a.plan.features, "node(s) didn't match Pod's required features")
+	default: // NodeName passes every pod that is still pending
+	}
+}
+
+// refuseAll records a veto, unless an earlier plugin already has.
+func (a *attempt) refuseAll(plugin policies.Plugin, reason string) {
+	if a.veto.reason == "" {
+		a.veto = veto{plugin, reason}
+	}
+}
+
+func (a *attempt) vetoed() bool { return a.hold != nil || a.veto.reason != "" }
+
+func (a *attempt) findHold() {
+	a.hold, a.heldUntil = nil, 0
+	holds := a.scheduler.policy.Holds
+	for i := range holds {
+		h := &holds[i]
+		until := max(h.Until, a.pod.Created.Add(h.For))
+		if a.turn.Now < until && until > a.heldUntil && h.Selector.Matches(a.pod.Template.Labels) &&
+			(h.Namespace == "" || h.Namespace == a.pod.Template.Shape.Namespace) {
+			a.hold, a.heldUntil = h, until
+		}
+	}
+}

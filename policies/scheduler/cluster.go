@@ -1,0 +1,153 @@
+// Package scheduler makes one scheduling decision at a time, as kube-scheduler would.
+//
+// A Cluster holds facts: nodes, pods and the objects around them. Any number of Schedulers,
+// each with its own policy, can be asked about one Cluster, and asking changes nothing. The
+// caller owns time and carries decisions out. Nothing here is safe for concurrent use.
+//
+// Equal clusters, policies and turns give equal decisions. Dynamic resource allocation,
+// extenders and out-of-tree plugins are not modelled.
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// A Cluster is what a scheduler's cache holds at one moment.
+type Cluster struct {
+	trace *datasets.Trace
+
+	nodes     []*Node // by NodeID
+	slots     []*Node // nil where free
+	freeSlots []slot
+	live      *set
+	cordoned  *set
+	liveCount int
+	salts     []uint64 // by slot: the node's share of a tie-break
+	order     nodeOrder
+	// nodeEpoch advances when the number of nodes changes.
+	nodeEpoch int
+	// mostSoftTaints is the most PreferNoSchedule taints that any node has had.
+	mostSoftTaints int
+
+	// kept lists every lasting set, so that all can grow together.
+	kept       []*set
+	nodeSets   registry[*nodeSet]
+	topologies registry[*topology]
+	images     imageIndex
+
+	resources   registry[string]
+	allocatable [][]int64 // by resource, then slot
+	ledgers     []*ledger
+	columns     columnCache
+	// priorities counts the placed pods of each priority.
+	priorities map[int32]int
+
+	templates templateIndex
+	tallies   tallyIndex
+	terms     registry[*term]
+	objects   objects
+	storage   storage
+	placed    int64 // placements so far
+}
+
+// NewCluster returns an empty cluster whose pods take their shapes from trace.
+func NewCluster(trace *datasets.Trace) *Cluster {
+	c := &Cluster{trace: trace, priorities: map[int32]int{}}
+	c.live, c.cordoned = c.keep(), c.keep()
+	for _, name := range []string{datasets.CPU, datasets.Memory, datasets.EphemeralStorage, datasets.PodCount} {
+		c.resource(name)
+	}
+	c.templates.survey(trace)
+	return c
+}
+
+// Apply carries out a recorded change to anything but a pod, and ignores any other.
+func (c *Cluster) Apply(change *datasets.Change) {
+	t, ref := c.trace, change.Ref
+	switch change.Kind {
+	case datasets.NodeSet:
+		c.SetNode(change.Node, t.NodeName(change.Node), &t.NodeStates[ref])
+	case datasets.NodeHeartbeat:
+		c.Heartbeat(change.Node)
+	case datasets.NodeRemoved:
+		c.RemoveNode(change.Node)
+	case datasets.NamespaceSet:
+		c.setNamespace(&t.Namespaces[ref])
+	case datasets.ServiceSet:
+		c.setService(&t.Services[ref])
+	case datasets.ControllerSet:
+		c.setController(&t.Controllers[ref])
+	case datasets.BudgetSet:
+		c.setBudget(&t.Budgets[ref])
+	default:
+		c.applyToStorage(change)
+	}
+}
+
+// keep returns an empty set that grows with the cluster.
+func (c *Cluster) keep() *set {
+	s := make(set, len(c.slots)/64)
+	c.kept = append(c.kept, &s)
+	return &s
+}
+
+// grow adds slots: few enough that sets stay short, and enough that growing is rare.
+func (c *Cluster) grow() {
+	words := 1 + len(c.slots)/64/16
+	for n := len(c.slots) + 64*words - 1; n >= len(c.slots); n-- {
+		c.freeSlots = append(c.freeSlots, slot(n))
+	}
+	size := len(c.slots) + 64*words
+	c.slots, c.salts = extend(c.slots, size), extend(c.salts, size)
+	for _, s := range c.kept {
+		*s = extend(*s, size/64)
+	}
+	for _, t := range c.topologies.items {
+		t.domainOf = extend(t.domainOf, size)
+	}
+	c.sizeResourceColumns()
+	c.columns.dropAll()
+}
+
+// extend pads s with zeros to at least the given length.
+func extend[S ~[]T, T any](s S, length int) S {
+	if length <= len(s) {
+		return s
+	}
+	return append(s, make(S, length-len(s))...)
+}
+
+// A registry builds each keyed item once, and lists the items in the order they were built.
+type registry[T any] struct {
+	index map[string]int
+	items []T
+}
+
+// position returns where the item of that key is, after building it if there is none.
+func (r *registry[T]) position(key []byte, build func() T) int {
+	at, known := r.index[string(key)]
+	if !known {
+		name := string(key) // build may reuse the key's bytes
+		item := build()
+		if r.index == nil {
+			r.index = map[string]int{}
+		}
+		at = len(r.items)
+		r.index[name], r.items = at, append(r.items, item)
+	}
+	return at
+}
+
+func (r *registry[T]) get(key []byte, build func() T) T {
+	at := r.position(key, build)
+	return r.items[at]
+}
+
+func without[T comparable](list []T, item T) []T {
+	if at := slices.Index(list, item); at >= 0 {
+		return slices.Delete(list, at, at+1)
+	}
+	return list
+}

@@ -1,0 +1,109 @@
+package scheduler
+
+// maxColumns bounds the columns that hold values. Beyond it, the one filled longest ago is emptied.
+const maxColumns = 2048
+
+// A column caches a value for each node that depends only on that node and on a request. Between
+// two pods of one template few nodes change, and only those are worked out again.
+type column struct {
+	// fill works out the values of the given nodes, into either scores or members.
+	fill func(col *column, nodes []slot)
+	*columnValues
+	// seen is how many invalidations stale reflects.
+	seen int
+	// usedIn is the last attempt that read it, which protects it until the next.
+	usedIn int
+	// followsNodeCount says that the values also depend on the number of nodes, as of nodeEpoch.
+	followsNodeCount bool
+	nodeEpoch        int
+}
+
+type columnValues struct {
+	scores  []uint8
+	members set
+	stale   set
+}
+
+type columnCache struct {
+	registry[*column]
+	holders  []*column
+	next     int
+	attempts int
+	// changed lists the latest invalidated slots, after the first forgotten ones.
+	changed   []slot
+	forgotten int
+	work      []slot
+}
+
+// column returns the column that k identifies.
+func (c *Cluster) column(k key, fill func(*column, []slot)) *column {
+	return c.columns.get(k, func() *column { return &column{fill: fill} })
+}
+
+func (cache *columnCache) invalidate(n slot, slots int) {
+	if len(cache.changed) >= 4*slots {
+		cache.forgotten += 3 * slots
+		cache.changed = append(cache.changed[:0], cache.changed[3*slots:]...)
+	}
+	cache.changed = append(cache.changed, n)
+}
+
+func (cache *columnCache) dropAll() {
+	for _, col := range cache.holders {
+		col.columnValues = nil
+	}
+	cache.holders, cache.next = nil, 0
+}
+
+// supply gives a column room for its values.
+func (cache *columnCache) supply(col *column, slots int) {
+	if len(cache.holders) < maxColumns {
+		col.columnValues = &columnValues{make([]uint8, slots), make(set, slots/64), make(set, slots/64)}
+		cache.holders = append(cache.holders, col)
+		return
+	}
+	for cache.holders[cache.next].usedIn == cache.attempts {
+		cache.next = (cache.next + 1) % maxColumns
+	}
+	oldest := cache.holders[cache.next]
+	col.columnValues, oldest.columnValues = oldest.columnValues, nil
+	cache.holders[cache.next] = col
+	cache.next = (cache.next + 1) % maxColumns
+}
+
+// markStale brings a column's stale set up to date.
+func (c *Cluster) markStale(col *column) {
+	cache := &c.columns
+	total := cache.forgotten + len(cache.changed)
+	everything := total-col.seen > len(c.slots) || col.followsNodeCount && col.nodeEpoch != c.nodeEpoch
+	if col.columnValues == nil {
+		cache.supply(col, len(c.slots))
+		everything = true
+	}
+	if everything {
+		copy(col.stale, *c.live)
+	} else {
+		stale := col.stale
+		for _, n := range cache.changed[col.seen-cache.forgotten:] {
+			stale.add(n)
+		}
+	}
+	col.seen, col.nodeEpoch, col.usedIn = total, c.nodeEpoch, cache.attempts
+}
+
+// refresh returns a column's values, which are right for the given live nodes until the
+// attempt ends.
+func (c *Cluster) refresh(col *column, nodes set) *columnValues {
+	c.markStale(col)
+	work := c.columns.work[:0]
+	for i, word := range nodes {
+		due := set{col.stale[i] & word}
+		col.stale[i] &^= word
+		for n := range due.all {
+			work = append(work, slot(i<<6)+n)
+		}
+	}
+	c.columns.work = work
+	col.fill(col, work)
+	return col.columnValues
+}

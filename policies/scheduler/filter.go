@@ -1,0 +1,176 @@
+package scheduler
+
+import (
+	"iter"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A test is one condition that a filter plugin puts on nodes. Each plugin states its conditions
+// once, as tests. This file applies them to all nodes at a time, and trial.go to one node on
+// which pods are imagined to come and go.
+type test struct {
+	plugin policies.Plugin
+	kind   testKind
+	reason string
+	// reasonsAt replaces reason where the text depends on the node.
+	reasonsAt func(*attempt, slot) []string
+	// unresolvable says that preemption cannot help on a node that fails.
+	unresolvable bool
+	// refused holds the nodes that fail as the cluster stands, or is nil for none. The fit test
+	// leaves it nil: it is the dearest, so it runs last, on as few nodes as will do.
+	refused set
+
+	// The kinds that count pods look at those of tally on the nodes of scope.
+	tally  *tally
+	scope  set
+	counts counts
+	// limit is the highest count that passes an atMostTest or a skewTest.
+	limit int32
+	// least is the smallest count of a skewTest among the domains of topology that have a node
+	// in rivals. With too few domains it is 0 and rivals is nil.
+	least    int32
+	rivals   set
+	topology *topology
+	// anywhere counts an atLeastOneTest's pods in the whole cluster, and selfStarter says that
+	// the pod may go first if there are none.
+	anywhere    int32
+	selfStarter bool
+	// retest answers for a customTest.
+	retest func(a *attempt, n slot, moves []move) bool
+}
+
+type testKind uint8
+
+const (
+	// A staticTest does not depend on which pods are on the node.
+	staticTest testKind = iota
+	fitTest
+	atMostTest
+	skewTest
+	atLeastOneTest
+	// A customTest depends on the node's pods in a way of its own.
+	customTest
+)
+
+// require adds a test that only the allowed nodes pass, unless allowed is nil.
+func (a *attempt) require(plugin policies.Plugin, allowed *set, reason string) *test {
+	if allowed == nil {
+		return nil
+	}
+	refused := a.sets.without(*a.cluster.live, *allowed)
+	a.tests = append(a.tests, test{plugin: plugin, reason: reason, unresolvable: true, refused: refused})
+	return &a.tests[len(a.tests)-1]
+}
+
+// forbid adds a test that fails wherever a tally has a pod: in the same domain of a topology or,
+// without one, on the same node.
+func (a *attempt) forbid(plugin policies.Plugin, t *tally, topo *topology, reason string) {
+	a.tests = append(a.tests, test{plugin: plugin, kind: atMostTest, reason: reason, tally: t, scope: *a.cluster.live})
+	added := &a.tests[len(a.tests)-1]
+	if topo != nil {
+		added.scope = *topo.labelled
+	}
+	if t.total == 0 {
+		return
+	}
+	if topo != nil {
+		added.counts = a.countByDomain(t, topo, added.scope)
+	} else {
+		added.counts = a.countByNode(t, added.scope)
+	}
+	added.refused = added.counts.above(0, &a.sets)
+}
+
+// candidates returns the nodes that pass every test but the fit test, and whether that one is due.
+// Nodes with nominees on them have passed it already.
+func (a *attempt) candidates() (nodes set, needFit bool) {
+	if a.vetoed() {
+		return a.sets.empty(), false
+	}
+	nodes = a.sets.clone(*a.cluster.live)
+	for i := range a.tests {
+		if t := &a.tests[i]; t.refused != nil {
+			nodes.andNot(t.refused)
+		} else if t.kind == fitTest {
+			needFit = true
+		}
+	}
+	for id := range a.scheduler.nominations.on {
+		if n := a.cluster.slotOf(id); n != noSlot && nodes.has(n) && !a.fitsBesideNominees(n) {
+			nodes.remove(n)
+		}
+	}
+	return nodes, needFit
+}
+
+// feasible returns every node that the pod fits.
+func (a *attempt) feasible() set {
+	nodes, needFit := a.candidates()
+	if needFit {
+		nodes.and(a.cluster.refresh(a.plan.fit.now, nodes).members)
+	}
+	return nodes
+}
+
+// diagnose says, after no node passed, which plugins were the first to refuse some node, and on
+// which nodes that refusal leaves preemption a chance.
+func (a *attempt) diagnose() (rejectors PluginSet, resolvable set) {
+	resolvable = a.sets.empty()
+	if a.vetoed() {
+		if a.hold == nil {
+			rejectors = rejectors.With(a.veto.plugin)
+		}
+		return rejectors, resolvable
+	}
+	rest := a.sets.clone(*a.cluster.live)
+	for id := range a.scheduler.nominations.on {
+		if n := a.cluster.slotOf(id); n != noSlot {
+			a.trial.start(a, n)
+			failed := a.failureBesideNominees()
+			rejectors = rejectors.With(failed.plugin)
+			resolvable.put(n, a.resolvableAt(failed, n))
+			rest.remove(n)
+		}
+	}
+	for i := range a.tests {
+		t := &a.tests[i]
+		refused := t.refused
+		if t.kind == fitTest {
+			refused = a.sets.without(rest, a.cluster.refresh(a.plan.fit.now, rest).members)
+		}
+		if refused == nil || !rest.intersects(refused) {
+			continue
+		}
+		rejectors = rejectors.With(t.plugin)
+		first := a.sets.clone(rest)
+		first.and(refused)
+		rest.andNot(refused)
+		if t.kind == fitTest && a.rules.OversizeUnresolvable {
+			first.and(a.cluster.refresh(a.scheduler.fitWhenEmpty(a.plan), first).members)
+		}
+		if !t.unresolvable {
+			resolvable.or(first)
+		}
+	}
+	return rejectors, resolvable
+}
+
+func (a *attempt) resolvableAt(t *test, n slot) bool {
+	if t.kind == fitTest && a.rules.OversizeUnresolvable {
+		return a.plan.fit.holdsEmpty(a.cluster, n)
+	}
+	return !t.unresolvable
+}
+
+// Feasible yields every node that a pending pod fits, in search order, until the scheduler's
+// next call. The caller must not change the cluster before it stops iterating.
+func (s *Scheduler) Feasible(p *Pod, now datasets.Time) iter.Seq[*Node] {
+	return s.cluster.nodesIn(s.begin(p, Drawn(now, 0)).feasible())
+}
+
+// Fits reports whether a pending pod passes every filter on one node.
+func (s *Scheduler) Fits(p *Pod, node *Node, now datasets.Time) bool {
+	return node.slot != noSlot && s.begin(p, Drawn(now, 0)).fitsBesideNominees(node.slot)
+}

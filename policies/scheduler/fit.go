@@ -1,0 +1,150 @@
+package scheduler
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A fitPlan is NodeResourcesFit's filter for one template.
+type fitPlan struct {
+	// wants are checked in this order, starting with the count of pods.
+	wants []amount
+	// The columns hold the nodes with room now, once emptied, and once rid of all pods of lower
+	// priority. The last two are built when first needed.
+	now, whenEmpty, afterPreemption *column
+}
+
+func (s *Scheduler) planFit(p *plan) {
+	c, f := s.cluster, &p.fit
+	requests := s.ledger.demand(c, p.template).requests
+	asks := slices.ContainsFunc(requests[:pods], isPositive) || len(requests) > pods+1
+	f.wants = append(make([]amount, 0, len(requests)), amount{pods, 1})
+	for resource, value := range requests {
+		checksZero := asks && resource < pods && !s.policy.Rules.ZeroRequestSkipsFit
+		if resource != pods && (value > 0 || checksZero) && !ignores(p.profile, c.resources.items[resource]) {
+			f.wants = append(f.wants, amount{resource, value})
+		}
+	}
+	f.now = c.column(newKey("fits").size(s.ledger.id).amounts(f.wants), func(col *column, nodes []slot) {
+		for _, n := range nodes {
+			col.members.add(n)
+		}
+		for _, want := range f.wants {
+			allocatable, used := c.allocatable[want.resource], s.ledger.used[want.resource]
+			for _, n := range nodes {
+				if short(want.value, allocatable[n], used[n]) {
+					col.members.remove(n)
+				}
+			}
+		}
+	})
+}
+
+func isPositive(value int64) bool { return value > 0 }
+
+func short(want, allocatable, used int64) bool { return want > allocatable-used }
+
+// ignores reports whether a profile leaves an extended resource to someone else to check.
+func ignores(profile *policies.Profile, resource string) bool {
+	group, _, extended := strings.Cut(resource, "/")
+	return extended && !strings.HasSuffix(group, "kubernetes.io") &&
+		(slices.Contains(profile.IgnoredResources, resource) || slices.Contains(profile.IgnoredGroups, group))
+}
+
+// holds reports whether a node has room for the pod, with extra (which may be nil) used besides.
+func (f *fitPlan) holds(s *Scheduler, n slot, extra []int64) bool {
+	for i := range f.wants {
+		if f.lacks(s, i, n, extra) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *fitPlan) lacks(s *Scheduler, i int, n slot, extra []int64) bool {
+	want := f.wants[i]
+	if extra != nil {
+		want.value += extra[i]
+	}
+	return short(want.value, s.cluster.allocatable[want.resource][n], s.ledger.used[want.resource][n])
+}
+
+// holdsEmpty reports whether a node is as large as the pod.
+func (f *fitPlan) holdsEmpty(c *Cluster, n slot) bool {
+	return !slices.ContainsFunc(f.wants[1:], func(want amount) bool { return short(want.value, c.allocatable[want.resource][n], 0) })
+}
+
+func (s *Scheduler) fitWhenEmpty(p *plan) *column {
+	f := &p.fit
+	if f.whenEmpty == nil {
+		f.whenEmpty = s.cluster.column(newKey("fits empty").amounts(f.wants), func(col *column, nodes []slot) {
+			for _, n := range nodes {
+				col.members.put(n, f.holdsEmpty(s.cluster, n))
+			}
+		})
+	}
+	return f.whenEmpty
+}
+
+// fitAfterPreemption lets a pod that fails again and again skip the nodes where it has no hope.
+func (s *Scheduler) fitAfterPreemption(p *plan) *column {
+	f := &p.fit
+	if f.afterPreemption == nil {
+		k := newKey("fits after preemption").size(s.ledger.id).amounts(f.wants).number(int64(p.template.Shape.Priority))
+		f.afterPreemption = s.cluster.column(k, func(col *column, nodes []slot) {
+			for _, n := range nodes {
+				col.members.put(n, s.holdsAfterPreemption(p, s.cluster.slots[n]))
+			}
+		})
+	}
+	return f.afterPreemption
+}
+
+func (s *Scheduler) holdsAfterPreemption(p *plan, node *Node) bool {
+	var room [8]int64
+	extra := extend(room[:0], len(p.fit.wants))
+	for _, resident := range node.Pods {
+		if resident.Priority() < p.template.Shape.Priority {
+			d := s.ledger.demand(s.cluster, resident.Template)
+			for i, want := range p.fit.wants {
+				extra[i] -= d.of(want.resource)
+			}
+		}
+	}
+	return extra[0] < 0 && p.fit.holds(s, node.slot, extra)
+}
+
+// shortages words the fit test's failure on the trial's node.
+func (a *attempt) shortages() []string {
+	var reasons []string
+	for i, want := range a.plan.fit.wants {
+		switch {
+		case !a.plan.fit.lacks(a.scheduler, i, a.trial.node, a.trial.extra):
+		case want.resource == pods:
+			reasons = append(reasons, "Too many pods")
+		default:
+			reasons = append(reasons, "Insufficient "+a.cluster.resources.items[want.resource])
+		}
+	}
+	return reasons
+}
+
+// HasRoom reports whether a node has the resources for a pod as it is, and whether it would have
+// them without its pods of lower priority. It is a cheap screen that ignores all other filters.
+func (s *Scheduler) HasRoom(p *Pod, node *Node) (now, afterPreemption bool) {
+	if node.slot == noSlot {
+		return false, false
+	}
+	plan := s.plan(p.Template)
+	if plan.fit.holds(s, node.slot, nil) {
+		return true, true
+	}
+	return false, plan.profile.Preempts && !p.Template.Shape.NeverPreempts && s.holdsAfterPreemption(plan, node)
+}
+
+// Outgrows reports whether a pod is too large for a node even when that is empty.
+func (s *Scheduler) Outgrows(p *Pod, node *Node) bool {
+	return node.slot == noSlot || !s.plan(p.Template).fit.holdsEmpty(s.cluster, node.slot)
+}

@@ -1,0 +1,128 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// The positions of the resources that every cluster has. Others follow as they are met.
+const (
+	cpu = iota
+	memory
+	ephemeralStorage
+	pods
+)
+
+// An amount is a value of the resource at a position.
+type amount struct {
+	resource int
+	value    int64
+}
+
+// A ledger totals the requests on each node under one set of accounting rules.
+type ledger struct {
+	id    int
+	rules policies.Accounting
+	used  [][]int64 // by resource, then slot
+	// scored is the CPU and memory that scores count, with assumed requests.
+	scored [2][]int64
+}
+
+func (c *Cluster) resource(name string) int {
+	at := c.resources.position(key(name), func() string { return name })
+	if at == len(c.allocatable) {
+		c.sizeResourceColumns()
+	}
+	return at
+}
+
+// sizeResourceColumns makes room for every resource and slot.
+func (c *Cluster) sizeResourceColumns() {
+	size := func(columns [][]int64) [][]int64 {
+		for i := range columns {
+			columns[i] = extend(columns[i], len(c.slots))
+		}
+		return columns
+	}
+	c.allocatable = size(extend(c.allocatable, len(c.resources.items)))
+	for _, l := range c.ledgers {
+		l.used = size(extend(l.used, len(c.resources.items)))
+		size(l.scored[:])
+	}
+}
+
+func (c *Cluster) setAllocatable(node *Node) {
+	for _, column := range c.allocatable {
+		column[node.slot] = 0
+	}
+	for _, q := range node.State.Allocatable {
+		at := c.resource(q.Name)
+		c.allocatable[at][node.slot] = q.Amount
+	}
+}
+
+func (c *Cluster) ledger(rules policies.Accounting) *ledger {
+	rules = onlyRelevant(rules, c.templates.relevant)
+	for _, l := range c.ledgers {
+		if l.rules == rules {
+			return l
+		}
+	}
+	l := &ledger{id: len(c.ledgers), rules: rules}
+	c.ledgers = append(c.ledgers, l)
+	c.sizeResourceColumns()
+	for n := range c.live.all {
+		for _, p := range c.slots[n].Pods {
+			l.count(c, p, 1)
+		}
+	}
+	return l
+}
+
+func (l *ledger) demand(c *Cluster, t *Template) *demand {
+	t.demands = extend(t.demands, l.id+1)
+	if t.demands[l.id] == nil {
+		t.demands[l.id] = c.newDemand(t.Shape, l.rules)
+	}
+	return t.demands[l.id]
+}
+
+func (l *ledger) count(c *Cluster, p *Pod, sign int32) {
+	d, n := l.demand(c, p.Template), p.Node.slot
+	for resource, value := range d.requests {
+		l.used[resource][n] += int64(sign) * value
+	}
+	for resource, value := range d.resident {
+		l.scored[resource][n] += int64(sign) * value
+	}
+}
+
+// Request returns how much of a resource a pod takes under the scheduler's policy.
+func (s *Scheduler) Request(p *Pod, resource string) int64 {
+	return s.ledger.demand(s.cluster, p.Template).of(s.cluster.resource(resource))
+}
+
+// Requests returns all that a pod takes under the scheduler's policy, but for its place in the
+// count of pods.
+func (s *Scheduler) Requests(p *Pod) datasets.Resources {
+	var requests datasets.Resources
+	for resource, value := range s.ledger.demand(s.cluster, p.Template).requests {
+		if value > 0 && resource != pods {
+			requests = append(requests, datasets.Quantity{Name: s.cluster.resources.items[resource], Amount: value})
+		}
+	}
+	slices.SortFunc(requests, func(a, b datasets.Quantity) int { return cmp.Compare(a.Name, b.Name) })
+	return requests
+}
+
+// Requested returns how much of a resource the pods on a node take, or 0 if it does not exist.
+func (s *Scheduler) Requested(node *Node, resource string) int64 {
+	if node.slot == noSlot {
+		return 0
+	}
+	at := s.cluster.resource(resource)
+	return s.ledger.used[at][node.slot]
+}

@@ -1,0 +1,75 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+func holdReason(h *policies.Hold) string { return "pending in plugin " + h.Plugin }
+
+// message words a failure as the release's FailedScheduling event does.
+func (a *attempt) message(e *Explanation) string {
+	switch {
+	case len(e.Nodes) == 0:
+		return "no nodes available to schedule pods"
+	case e.Error:
+		return fmt.Sprintf("running PreFilter plugin %q: %s", a.hold.Plugin, holdReason(a.hold))
+	}
+	text := summarise(e, func(v *Verdict) []string { return v.Refusal.Reasons })
+	if a.vetoed() && a.rules.VetoUncounted {
+		text = fmt.Sprintf("0/%d nodes are available: %s.", len(e.Nodes), e.Nodes[0].Refusal.Reasons[0])
+	}
+	if after := a.postFilterMessage(e); after != "" {
+		text += " " + after
+		if a.rules.DoubledDot {
+			text += "."
+		}
+	}
+	return text
+}
+
+func (a *attempt) postFilterMessage(e *Explanation) string {
+	if !a.rules.PreemptionExplained || !a.plan.profile.Preempts {
+		return ""
+	}
+	var text string
+	switch {
+	case e.Nominate != datasets.None && !a.rules.PreemptionSuccessExplained:
+		return ""
+	case e.Nominate != datasets.None:
+		return fmt.Sprintf("preemption: found a potential placement for pod on node %s, preempting %d victims", e.Verdict(e.Nominate).Name, len(e.Victims))
+	case e.ineligible != "":
+		text = e.ineligible
+	default:
+		text = summarise(e, func(v *Verdict) []string {
+			if v.Refusal.Unresolvable {
+				return []string{"Preemption is not helpful for scheduling"}
+			}
+			return v.Preemption
+		})
+	}
+	if a.rules.ClaimsMentioned {
+		return "no new claims to deallocate, preemption: " + text
+	}
+	return "preemption: " + text
+}
+
+// summarise counts the nodes that give each reason. The entries sort as text, count included.
+func summarise(e *Explanation, reasons func(*Verdict) []string) string {
+	nodes := map[string]int{}
+	for i := range e.Nodes {
+		for _, reason := range reasons(&e.Nodes[i]) {
+			nodes[reason]++
+		}
+	}
+	var entries []string
+	for reason, count := range nodes {
+		entries = append(entries, fmt.Sprintf("%d %s", count, reason))
+	}
+	slices.Sort(entries)
+	return fmt.Sprintf("0/%d nodes are available: %s.", len(e.Nodes), strings.Join(entries, ", "))
+}

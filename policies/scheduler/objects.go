@@ -1,0 +1,123 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// objects are the API objects, other than storage, that decisions read.
+type objects struct {
+	namespaces map[string]*namespace
+	// budgetsDerived says that budgets are worked out from the pods, not read from their status.
+	budgetsDerived bool
+}
+
+type namespace struct {
+	labels      datasets.Labels
+	services    []*datasets.Service
+	controllers map[controllerName]*datasets.Controller
+	budgets     map[string]*Budget
+	// selectorEpoch advances when the default spreading of its pods may have changed.
+	selectorEpoch int
+}
+
+type controllerName struct{ kind, name string }
+
+// namespace returns what is known of a namespace, which is at least its name label.
+func (c *Cluster) namespace(name string) *namespace {
+	ns := c.objects.namespaces[name]
+	if ns == nil {
+		ns = &namespace{
+			labels:      datasets.Labels{{Key: namespaceNameLabel, Value: name}},
+			controllers: map[controllerName]*datasets.Controller{},
+			budgets:     map[string]*Budget{},
+		}
+		if c.objects.namespaces == nil {
+			c.objects.namespaces = map[string]*namespace{}
+		}
+		c.objects.namespaces[name] = ns
+	}
+	return ns
+}
+
+const namespaceNameLabel = "kubernetes.io/metadata.name"
+
+func (c *Cluster) setNamespace(object *datasets.Namespace) {
+	ns := c.namespace(object.Name)
+	if object.Deleted || slices.Equal(ns.labels, object.Labels) {
+		return
+	}
+	ns.labels = object.Labels
+	for _, template := range c.templates.byNamespace[object.Name] {
+		for _, t := range c.tallies.byNamespaceLabels {
+			if member := t.matches(template); member != t.includes(template) {
+				t.enrol(c, template, member)
+			}
+		}
+	}
+}
+
+func (c *Cluster) setService(service *datasets.Service) {
+	ns := c.namespace(service.Namespace)
+	ns.services = slices.DeleteFunc(ns.services, func(s *datasets.Service) bool { return s.Name == service.Name })
+	if len(service.Selector) > 0 {
+		ns.services = append(ns.services, service)
+	}
+	ns.selectorEpoch++
+}
+
+func (c *Cluster) setController(controller *datasets.Controller) {
+	ns, name := c.namespace(controller.Namespace), controllerName{controller.Kind, controller.Name}
+	// A controller's selector cannot be edited, so only its coming and going matter.
+	if old := ns.controllers[name]; old == nil || old.UID != controller.UID || controller.Deleted {
+		ns.selectorEpoch++
+	}
+	ns.controllers[name] = controller
+}
+
+// Controller returns the latest version of a shape's controller, or nil if none has been seen.
+func (c *Cluster) Controller(shape *datasets.Shape) *datasets.Controller {
+	return c.namespace(shape.Namespace).controllers[controllerName{shape.Owner.Kind, shape.Owner.Name}]
+}
+
+// defaultSelector returns the pods that a template spreads away from when it has no constraints
+// of its own: those that its Services and its controller all select.
+func (c *Cluster) defaultSelector(t *Template) *datasets.Selector {
+	var merged datasets.Labels
+	for _, service := range c.namespace(t.Shape.Namespace).services {
+		if hasAll(t.Labels, service.Selector) {
+			for _, l := range service.Selector {
+				merged = merged.With(l.Key, l.Value)
+			}
+		}
+	}
+	selector := datasets.SelectorOf(merged)
+	switch t.Shape.Owner.Kind {
+	case "ReplicaSet", "ReplicationController", "StatefulSet":
+		if own := c.controllerSelector(t.Shape); own != nil {
+			selector.Requirements = append(selector.Requirements, own.Requirements...)
+		}
+	}
+	return selector
+}
+
+// controllerSelector returns the selector of a shape's controller. A log that starts mid-life
+// may never show that controller, and then the labels that all its pods carry stand in.
+func (c *Cluster) controllerSelector(shape *datasets.Shape) *datasets.Selector {
+	if controller := c.Controller(shape); controller != nil {
+		return controller.Selector
+	}
+	return datasets.SelectorOf(slices.DeleteFunc(slices.Clone(shape.Labels), func(l datasets.Label) bool {
+		return l.Key == "controller-revision-hash"
+	}))
+}
+
+func hasAll(labels, wanted datasets.Labels) bool {
+	for _, l := range wanted {
+		if !slices.Contains(labels, l) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,44 @@
+package scheduler
+
+import (
+	"cmp"
+
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A plan is what one policy makes of one template before it looks at any node: the sets, tallies
+// and columns that its decisions will read.
+type plan struct {
+	template *Template
+	profile  *policies.Profile
+
+	taints   taintPlan
+	affinity nodeAffinityPlan
+	features *set // the nodes that declare what the pod needs, or nil
+	ports    *tally
+	fit      fitPlan
+	spread   spreadPlan
+	partners *tally // the pods that match all of its required affinity terms, or nil
+
+	fitScore, balanceScore *column // nil if not scored
+	images                 imagePlan
+}
+
+func (s *Scheduler) plan(t *Template) *plan {
+	s.plans = extend(s.plans, t.id+1)
+	p := s.plans[t.id]
+	if p == nil {
+		p = &plan{template: t, profile: cmp.Or(s.profileFor(t.Shape), &s.policy.Profiles[0])}
+		s.plans[t.id] = p
+		s.planTaints(p)
+		s.planNodeAffinity(p)
+		s.planPorts(p)
+		s.planFit(p)
+		s.planPodAffinity(p)
+		s.planResourceScores(p)
+		s.planImages(p)
+	}
+	s.planSoftTaints(p)
+	s.planSpread(p)
+	return p
+}

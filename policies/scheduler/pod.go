@@ -1,0 +1,113 @@
+package scheduler
+
+import "github.com/schedlens/schedlens/datasets"
+
+// A Pod is one pod that the scheduler can see: pending, or bound and not yet finished. Only the
+// Cluster changes its fields.
+type Pod struct {
+	ID datasets.PodID
+	// Luck is the pod's share of every tie-break. It starts as its ID, and may be set so that a
+	// made-up pod draws the same lots in two simulations.
+	Luck     uint64
+	Record   *datasets.Pod
+	Template *Template
+	// Pin starts as Record.Pin, and may be set before the pod is first scheduled.
+	Pin  datasets.NodeID
+	Node *Node // nil while pending
+
+	Created datasets.Time
+	Started datasets.Time // zero until the kubelet starts it
+	// Terminating pods still hold their room. Preempted says that the scheduler stopped it.
+	Terminating, Preempted bool
+
+	placement    int64 // how many placements came before this one
+	templateSlot int   // its position in Template.placed
+}
+
+// Priority is the pod's priority.
+func (p *Pod) Priority() int32 { return p.Template.Shape.Priority }
+
+// NewPod adds a pending pod of the given shape.
+func (c *Cluster) NewPod(id datasets.PodID, record *datasets.Pod, shape datasets.ShapeID, created datasets.Time) *Pod {
+	p := &Pod{ID: id, Luck: uint64(id), Record: record, Pin: record.Pin, Created: created}
+	p.Template = c.template(shape, record.Labels)
+	p.Template.census(p, 1)
+	return p
+}
+
+// Place binds a pending pod to a node, which need not exist.
+func (c *Cluster) Place(p *Pod, id datasets.NodeID) {
+	node := c.Node(id)
+	c.update(p, func() {
+		p.Node, p.placement = node, c.placed
+		node.Pods = append(node.Pods, p)
+	})
+	c.placed++
+}
+
+// Unplace makes a bound pod pending again, so that a caller can try placements out.
+func (c *Cluster) Unplace(p *Pod) {
+	c.update(p, func() {
+		p.Node.Pods = without(p.Node.Pods, p)
+		p.Node = nil
+	})
+}
+
+// Start records when the kubelet started a bound pod.
+func (c *Cluster) Start(p *Pod, at datasets.Time) {
+	p.Template.census(p, -1)
+	p.Started = at
+	p.Template.census(p, 1)
+	if p.Node != nil && p.Node.State != nil {
+		p.Node.ranked = false
+		c.touch(p.Node)
+	}
+}
+
+// Terminate marks a pod as asked to stop.
+func (c *Cluster) Terminate(p *Pod, preempted bool) {
+	c.update(p, func() { p.Terminating, p.Preempted = true, p.Preempted || preempted })
+}
+
+// Reshape gives a pod new labels, tolerations, gates or requests.
+func (c *Cluster) Reshape(p *Pod, shape datasets.ShapeID) {
+	template := c.template(shape, p.Record.Labels)
+	c.update(p, func() { p.Template = template })
+}
+
+// Remove takes a pod out of the cluster for good.
+func (c *Cluster) Remove(p *Pod) {
+	if p.Node != nil {
+		c.Unplace(p)
+	}
+	p.Template.census(p, -1)
+}
+
+// update takes a pod out of every count, lets edit change it, and counts it again.
+func (c *Cluster) update(p *Pod, edit func()) {
+	p.Template.census(p, -1)
+	c.count(p, -1)
+	edit()
+	p.Template.census(p, 1)
+	c.count(p, 1)
+}
+
+// count adds a pod to everything that is kept per node, or with a sign of -1 takes it out.
+func (c *Cluster) count(p *Pod, sign int32) {
+	if p.Node == nil || p.Node.slot == noSlot {
+		return
+	}
+	p.Template.list(p, sign)
+	for _, l := range c.ledgers {
+		l.count(c, p, sign)
+	}
+	for _, t := range p.Template.tallies {
+		t.count(c, p, sign)
+	}
+	c.countVolumes(p, sign)
+	if c.priorities[p.Priority()] += int(sign); sign < 0 && c.priorities[p.Priority()] == 0 {
+		delete(c.priorities, p.Priority())
+	}
+	p.Node.ranked = false
+	c.touch(p.Node)
+}

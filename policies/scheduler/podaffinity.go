@@ -1,0 +1,225 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A term is a pod affinity or anti-affinity term, shared by all the templates that carry it.
+// It works both ways: on the pods that carry it, and on the pods that it selects.
+type term struct {
+	*datasets.PodTerm
+	selected *tally
+	carriers *tally
+	topology *topology
+}
+
+func (t *term) required() bool { return t.Weight == 0 }
+
+// selection spells out which pods a term selects when a pod of the given namespace carries it.
+func (k key) selection(spec *datasets.PodTerm, namespace string) key {
+	if len(spec.Namespaces) == 0 && spec.NamespaceSelector == nil {
+		return k.selector(spec.Selector).texts([]string{namespace}).selector(nil)
+	}
+	return k.selector(spec.Selector).texts(spec.Namespaces).selector(spec.NamespaceSelector)
+}
+
+func (c *Cluster) selects(spec *datasets.PodTerm, namespace string, t *Template) bool {
+	if !spec.Selector.Matches(t.Labels) {
+		return false
+	}
+	if len(spec.Namespaces) == 0 && spec.NamespaceSelector == nil {
+		return t.Shape.Namespace == namespace
+	}
+	return slices.Contains(spec.Namespaces, t.Shape.Namespace) || spec.NamespaceSelector.Matches(c.namespace(t.Shape.Namespace).labels)
+}
+
+// selectedByAll returns the tally of the pods that all the terms select.
+func (c *Cluster) selectedByAll(namespace string, specs ...*datasets.PodTerm) *tally {
+	k, readsNamespaces := newKey("terms"), false
+	for _, spec := range specs {
+		k, readsNamespaces = k.selection(spec, namespace), readsNamespaces || spec.NamespaceSelector != nil
+	}
+	known := len(c.tallies.items)
+	t := c.tally(k, specs[0].Selector, false, func(t *Template) bool {
+		return !slices.ContainsFunc(specs, func(spec *datasets.PodTerm) bool { return !c.selects(spec, namespace, t) })
+	})
+	if readsNamespaces && len(c.tallies.items) > known {
+		c.tallies.byNamespaceLabels = append(c.tallies.byNamespaceLabels, t)
+	}
+	return t
+}
+
+func (c *Cluster) registerTerms(template *Template) {
+	namespace := template.Shape.Namespace
+	for i := range template.Shape.PodTerms {
+		spec := &template.Shape.PodTerms[i]
+		k := newKey(spec.TopologyKey).flag(spec.Anti).number(int64(spec.Weight)).selection(spec, namespace)
+		newTerm := func() *term {
+			t := &term{PodTerm: spec, selected: c.selectedByAll(namespace, spec), carriers: &tally{}, topology: c.topology(spec.TopologyKey)}
+			t.selected.terms = append(t.selected.terms, t)
+			return t
+		}
+		t := c.terms.get(k, newTerm)
+		for slices.Contains(template.terms, t) { // a term that is given twice counts twice
+			k = k.flag(true)
+			t = c.terms.get(k, newTerm)
+		}
+		t.carriers.enrol(c, template, true)
+		template.terms = append(template.terms, t)
+	}
+}
+
+// termsSelecting yields the terms, of any pod, that select the template.
+func (t *Template) termsSelecting(yield func(*term) bool) {
+	for _, tally := range t.tallies {
+		for _, term := range tally.terms {
+			if !yield(term) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Scheduler) planPodAffinity(p *plan) {
+	var required []*datasets.PodTerm
+	for _, t := range p.template.terms {
+		if t.required() && !t.Anti {
+			required = append(required, t.PodTerm)
+		}
+	}
+	if len(required) > 0 {
+		p.partners = s.cluster.selectedByAll(p.template.Shape.Namespace, required...)
+	}
+}
+
+// Admits reports whether the API server would accept a pod under the scheduler's policy.
+func (s *Scheduler) Admits(p *Pod) bool {
+	return !slices.ContainsFunc(p.Template.terms, func(t *term) bool {
+		return t.TopologyKey == "" && s.policy.Rules.EmptyTopologyKey == policies.EmptyKeyRejected
+	})
+}
+
+func (a *attempt) testPodAffinity() {
+	template := a.pod.Template
+	if a.plan.partners != nil {
+		a.testPartners()
+	}
+	for _, t := range template.terms {
+		if t.required() && t.Anti {
+			a.forbid(policies.InterPodAffinity, t.selected, t.topology, "node(s) didn't match pod anti-affinity rules")
+		}
+	}
+	for t := range template.termsSelecting {
+		if t.required() && t.Anti {
+			a.forbid(policies.InterPodAffinity, t.carriers, t.topology, "node(s) didn't satisfy existing pods anti-affinity rules")
+		}
+	}
+}
+
+// testPartners requires a partner in the node's domain for each required affinity term. The
+// first pod of a group that only wants its own kind may go anywhere.
+func (a *attempt) testPartners() {
+	const reason = "node(s) didn't match pod affinity rules"
+	template, partners := a.pod.Template, a.plan.partners
+	inAnyDomain := a.sets.empty()
+	for _, t := range template.terms {
+		if t.required() && !t.Anti {
+			inAnyDomain.or(*t.topology.labelled)
+		}
+	}
+	anywhere := int32(0)
+	for bit, plane := range partners.planes {
+		anywhere += int32(plane.countIn(inAnyDomain)) << bit
+	}
+	for _, t := range template.terms {
+		if !t.required() || t.Anti {
+			continue
+		}
+		a.require(policies.InterPodAffinity, t.topology.labelled, reason)
+		added := test{
+			plugin: policies.InterPodAffinity, kind: atLeastOneTest, reason: reason, unresolvable: true, tally: partners,
+			scope: *t.topology.labelled, anywhere: anywhere, selfStarter: partners.includes(template),
+		}
+		added.counts = a.countByDomain(partners, t.topology, added.scope)
+		if anywhere > 0 || !added.selfStarter {
+			added.refused = a.sets.without(*a.cluster.live, added.counts.above(0, &a.sets))
+		}
+		a.tests = append(a.tests, added)
+	}
+}
+
+// A pull draws the pod to the domains where some pods are, or with a negative weight pushes it away.
+type pull struct {
+	counts counts
+	weight int64
+}
+
+// preparePulls gathers the pod's own preferences and those of the pods that select it.
+func (a *attempt) preparePulls() {
+	template, profile := a.pod.Template, a.plan.profile
+	a.scoring.pulls = a.scoring.pulls[:0]
+	prefers := false
+	for _, t := range template.terms {
+		if !t.required() {
+			a.addPull(t, t.selected, int64(t.Weight))
+			prefers = true
+		}
+	}
+	if !prefers && profile.IgnoreExistingPreferredTerms {
+		return
+	}
+	for t := range template.termsSelecting {
+		if !t.required() {
+			a.addPull(t, t.carriers, int64(t.Weight))
+		} else if !t.Anti {
+			a.addPull(t, t.carriers, profile.HardPodAffinityWeight)
+		}
+	}
+}
+
+func (a *attempt) addPull(t *term, pods *tally, weight int64) {
+	if pods.total == 0 || weight == 0 {
+		return
+	}
+	topo := t.topology
+	if t.Anti {
+		weight = -weight
+		if t.TopologyKey == "" && a.rules.EmptyTopologyKey == policies.EmptyKeyFailureDomains {
+			topo = a.cluster.failureDomains()
+		}
+	}
+	a.scoring.pulls = append(a.scoring.pulls, pull{a.countByDomain(pods, topo, *a.cluster.live), weight})
+}
+
+func (a *attempt) scorePodAffinity(nodes []slot, scores []int64) {
+	clear(scores)
+	for j := range a.scoring.pulls {
+		p := &a.scoring.pulls[j]
+		for i, n := range nodes {
+			scores[i] += p.weight * int64(p.counts.at(n))
+		}
+	}
+	lowest := slices.Min(scores)
+	span := float64(max(1, slices.Max(scores)-lowest))
+	for i := range scores {
+		scores[i] = int64(maxScore * (float64(scores[i]-lowest) / span))
+	}
+}
+
+// Awaits reports whether a pod's placement can turn on another pod: through its own affinity or
+// anti-affinity, the other's anti-affinity, or a hard spread constraint. For an arrival, only what
+// an arrival can satisfy counts.
+func (s *Scheduler) Awaits(p *Pod, other *Template, arrival bool) (byAffinity, bySpread bool) {
+	plan := s.plan(p.Template)
+	bySpread = slices.ContainsFunc(plan.spread.hard, func(c constraint) bool { return c.peers.includes(other) })
+	if plan.partners != nil && plan.partners.includes(other) {
+		return true, bySpread
+	}
+	repels := func(carrier, target *Template) bool {
+		return slices.ContainsFunc(carrier.terms, func(t *term) bool { return t.required() && t.Anti && t.selected.includes(target) })
+	}
+	return !arrival && (repels(p.Template, other) || repels(other, p.Template)), bySpread
+}

@@ -1,0 +1,236 @@
+package scheduler
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A candidate is a node on which the pod would fit without some victims.
+type candidate struct {
+	node       slot
+	victims    []*Pod
+	violations int
+	// These rank it: the priority of the top victim, the sum of all priorities, and when the
+	// first of the victims of the highest priority started.
+	top      int32
+	sum      int64
+	earliest datasets.Time
+}
+
+// preemption is the buffers that preemption reuses.
+type preemption struct {
+	best, next           candidate
+	protected, unguarded []*Pod
+	allowances           []allowance
+	// allowed remembers each budget's answer for one attempt.
+	allowed map[*Budget]int32
+}
+
+type allowance struct {
+	budget *Budget
+	left   int32
+}
+
+// postFilter completes the decision for a pod that fits nowhere.
+func (a *attempt) postFilter(d *Decision) {
+	var resolvable set
+	d.Rejectors, resolvable = a.diagnose()
+	nomination := a.rules.Nomination
+	if !a.plan.profile.Preempts {
+		d.Clears = a.rules.ClearsWithoutPostFilter && nomination == policies.NominationCleared
+		return
+	}
+	if reason := a.ineligible(resolvable); reason != "" {
+		a.explanation.noteIneligible(reason)
+		return
+	}
+	if resolvable.first() == noSlot {
+		d.Clears = nomination != policies.NominationRetained
+		return
+	}
+	best := a.bestCandidate(resolvable)
+	if best == nil {
+		d.Clears = nomination == policies.NominationCleared || nomination == policies.NominationRetainedOnError
+		return
+	}
+	d.Nominate, d.Victims, d.Violations = a.cluster.slots[best.node].ID, slices.Clone(best.victims), best.violations
+}
+
+// ineligible says why the pod may not preempt, or returns "".
+func (a *attempt) ineligible(resolvable set) string {
+	if a.pod.Template.Shape.NeverPreempts {
+		return "not eligible due to preemptionPolicy=Never."
+	}
+	if n := a.nominatedSlot(); n != noSlot && resolvable.has(n) && slices.ContainsFunc(a.cluster.slots[n].Pods, func(p *Pod) bool {
+		return p.Terminating && p.Priority() < a.pod.Priority() && (p.Preempted || !a.rules.OnlyVictimsDefer)
+	}) {
+		return "not eligible due to a terminating pod on the nominated node."
+	}
+	return ""
+}
+
+// bestCandidate looks at nodes from a point chosen by lot until it has enough candidates, of
+// which one breaks no budget, and returns the best or nil.
+func (a *attempt) bestCandidate(nodes set) *candidate {
+	profile, p, total := a.plan.profile, &a.preemption, nodes.count()
+	enough := min(total, max(total*profile.MinCandidatePercentage/100, profile.MinCandidateNodes))
+	if a.explanation == nil {
+		if nodes = a.hopeful(nodes); nodes.first() == noSlot {
+			return nil
+		}
+	}
+	clear(p.allowed)
+	order, preferred := a.cluster.order.list(), a.cluster.slotOf(a.turn.Prefer)
+	start, found := a.startIn(len(order)), 0
+	for i := range order {
+		n := order[(start+i)%len(order)]
+		if !nodes.has(n) || !a.selectVictims(n, &p.next) {
+			continue
+		}
+		if found++; found == 1 || cmp.Or(p.next.compare(&p.best), cmp.Compare(a.draw(p.best.node, preferred), a.draw(n, preferred))) < 0 {
+			p.best, p.next = p.next, p.best
+		}
+		if found >= enough && p.best.violations == 0 {
+			break
+		}
+	}
+	if found == 0 {
+		return nil
+	}
+	return &p.best
+}
+
+// hopeful leaves out the nodes that no choice of victims gives enough room.
+func (a *attempt) hopeful(nodes set) set {
+	outranksAny := false
+	for priority := range a.cluster.priorities {
+		outranksAny = outranksAny || priority < a.pod.Priority()
+	}
+	if !outranksAny {
+		return a.sets.empty()
+	}
+	nodes = a.sets.clone(nodes)
+	if slices.Contains(a.plan.profile.Filters, policies.NodeResourcesFit) {
+		nodes.and(a.cluster.refresh(a.scheduler.fitAfterPreemption(a.plan), nodes).members)
+	}
+	return nodes
+}
+
+// compare is negative if c is the better node to preempt on.
+func (c *candidate) compare(other *candidate) int {
+	return cmp.Or(cmp.Compare(c.violations, other.violations), cmp.Compare(c.top, other.top), cmp.Compare(c.sum, other.sum),
+		cmp.Compare(len(c.victims), len(other.victims)), cmp.Compare(other.earliest, c.earliest))
+}
+
+// startTime is in whole seconds, as the API stores it. A pod that has not started counts as the latest.
+func (p *Pod) startTime() datasets.Time {
+	if p.Started == 0 {
+		return math.MaxInt64
+	}
+	return p.Started / 1e6
+}
+
+func moreImportantFirst(a, b *Pod) int {
+	return cmp.Or(cmp.Compare(b.Priority(), a.Priority()), cmp.Compare(a.startTime(), b.startTime()), cmp.Compare(a.placement, b.placement))
+}
+
+// selectVictims takes every pod of lower priority off a node, then puts back as many as it can:
+// first those that a budget protects, and the more important before the less.
+func (a *attempt) selectVictims(n slot, c *candidate) bool {
+	node, p := a.cluster.slots[n], &a.preemption
+	if !node.ranked {
+		slices.SortFunc(node.Pods, moreImportantFirst)
+		node.ranked = true
+	}
+	first := slices.IndexFunc(node.Pods, func(p *Pod) bool { return p.Priority() < a.pod.Priority() })
+	if first < 0 {
+		a.explanation.notePreemption(n, []string{"No preemption victims found for incoming pod"})
+		return false
+	}
+	a.trial.start(a, n)
+	for _, pod := range node.Pods[first:] {
+		a.imagine(pod, -1)
+	}
+	if a.failureBesideNominees() != nil {
+		if a.explanation != nil {
+			a.explanation.notePreemption(n, a.refusal().Reasons)
+		}
+		return false
+	}
+	a.splitByBudgets(node.Pods[first:])
+	c.node, c.victims = n, a.reprieve(p.protected, c.victims[:0])
+	c.violations = len(c.victims)
+	if c.victims = a.reprieve(p.unguarded, c.victims); len(c.victims) == 0 {
+		return false
+	}
+	if a.rules.VictimsSorted && c.violations > 0 {
+		slices.SortFunc(c.victims, moreImportantFirst)
+	}
+	c.top, c.sum, c.earliest = c.victims[0].Priority(), 0, slices.MinFunc(c.victims, moreImportantFirst).startTime()
+	for _, victim := range c.victims {
+		c.sum += int64(victim.Priority()) - math.MinInt32
+	}
+	return true
+}
+
+// reprieve puts pods back one by one, and appends those that leave no room to victims.
+func (a *attempt) reprieve(pods, victims []*Pod) []*Pod {
+	for _, pod := range pods {
+		a.imagine(pod, 1)
+		if a.failureBesideNominees() != nil {
+			a.imagine(pod, -1)
+			victims = append(victims, pod)
+		}
+	}
+	return victims
+}
+
+// splitByBudgets sorts out the pods whose loss, after that of those before them, breaks a budget.
+func (a *attempt) splitByBudgets(pods []*Pod) {
+	p := &a.preemption
+	p.protected, p.unguarded, p.allowances = p.protected[:0], p.unguarded[:0], p.allowances[:0]
+	for _, pod := range pods {
+		breaks := false
+		for budget := range pod.Budgets() {
+			if a.weighs(budget, pod) {
+				left := a.allowance(budget)
+				*left--
+				breaks = breaks || *left < 0
+			}
+		}
+		if breaks {
+			p.protected = append(p.protected, pod)
+		} else {
+			p.unguarded = append(p.unguarded, pod)
+		}
+	}
+}
+
+// weighs reports whether preemption counts a pod against a budget that covers it.
+func (a *attempt) weighs(budget *Budget, pod *Pod) bool {
+	return len(budget.Selector.Requirements) > 0 && len(pod.Template.Labels) > 0 &&
+		(a.cluster.objects.budgetsDerived || !slices.Contains(budget.Disrupted, pod.Record.Name))
+}
+
+func (a *attempt) allowance(budget *Budget) *int32 {
+	p := &a.preemption
+	for i := range p.allowances {
+		if p.allowances[i].budget == budget {
+			return &p.allowances[i].left
+		}
+	}
+	allowed, known := p.allowed[budget]
+	if !known {
+		if p.allowed == nil {
+			p.allowed = map[*Budget]int32{}
+		}
+		allowed = a.cluster.Allowed(budget)
+		p.allowed[budget] = allowed
+	}
+	p.allowances = append(p.allowances, allowance{budget, allowed})
+	return &p.allowances[len(p.allowances)-1].left
+}

@@ -1,0 +1,142 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A Scheduler answers for one policy on one cluster.
+type Scheduler struct {
+	cluster     *Cluster
+	policy      *policies.Policy
+	nominations *Nominations
+	ledger      *ledger
+	plans       []*plan // by template
+	attempt     attempt
+}
+
+// New returns a scheduler that reads, and never changes, the cluster and the nominations.
+func New(c *Cluster, policy *policies.Policy, nominations *Nominations) *Scheduler {
+	s := &Scheduler{cluster: c, policy: policy, nominations: nominations, ledger: c.ledger(policy.Rules.Accounting)}
+	s.attempt = attempt{scheduler: s, cluster: c, rules: &policy.Rules}
+	return s
+}
+
+// Policy returns the policy that the scheduler follows.
+func (s *Scheduler) Policy() *policies.Policy { return s.policy }
+
+// Nominations returns the table that the scheduler reads.
+func (s *Scheduler) Nominations() *Nominations { return s.nominations }
+
+// A Turn is what a decision depends on besides the cluster: the time, and luck. Upstream breaks
+// ties at random and starts its search wherever the last one ended.
+type Turn struct {
+	Now  datasets.Time
+	Seed uint64
+	// Prefer wins any tie that it is part of, or is None.
+	Prefer datasets.NodeID
+	// SearchFrom is where the search starts when only some nodes are scored, or None for by lot.
+	SearchFrom datasets.NodeID
+}
+
+// Drawn returns a turn in which everything is left to the seed.
+func Drawn(now datasets.Time, seed uint64) Turn { return Turn{now, seed, datasets.None, datasets.None} }
+
+// A PluginSet is a set of plugins.
+type PluginSet uint32
+
+// Has reports whether the set holds a plugin.
+func (s PluginSet) Has(p policies.Plugin) bool { return s&(1<<p) != 0 }
+
+// With returns the set and one more plugin.
+func (s PluginSet) With(p policies.Plugin) PluginSet { return s | 1<<p }
+
+// A Decision is the result of one scheduling attempt.
+type Decision struct {
+	// Node is where to bind the pod. If it is None, the other fields say what follows instead.
+	Node datasets.NodeID
+	// Nominate is the node on which to delete Victims and nominate the pod, or None.
+	Nominate datasets.NodeID
+	Victims  []*Pod
+	// Violations counts the victims that a disruption budget did not allow.
+	Violations int
+	// Clears says that the pod loses its nomination, if it has one.
+	Clears bool
+	// Rejectors are the plugins that were the first to refuse some node.
+	Rejectors PluginSet
+	// Error says that the attempt failed without finding the pod unschedulable.
+	Error bool
+	// HeldUntil is when the third-party plugin that holds the pod lets it go, or zero.
+	HeldUntil datasets.Time
+}
+
+// SameAction reports whether two decisions bind alike and preempt alike.
+func (d *Decision) SameAction(other *Decision) bool {
+	return d.Node == other.Node && d.Nominate == other.Nominate && len(d.Victims) == len(other.Victims) &&
+		!slices.ContainsFunc(d.Victims, func(p *Pod) bool { return !slices.Contains(other.Victims, p) })
+}
+
+// Handles reports whether one of the scheduler's profiles is meant for a pod. The methods that
+// make or explain decisions treat any other pod as if it were for the first profile.
+func (s *Scheduler) Handles(p *Pod) bool { return s.profileFor(p.Template.Shape) != nil }
+
+func (s *Scheduler) profileFor(shape *datasets.Shape) *policies.Profile {
+	name := cmp.Or(shape.SchedulerName, v1.DefaultSchedulerName)
+	for i := range s.policy.Profiles {
+		if s.policy.Profiles[i].SchedulerName == name {
+			return &s.policy.Profiles[i]
+		}
+	}
+	return nil
+}
+
+// Gated reports whether scheduling gates keep a pod out of the queue.
+func (s *Scheduler) Gated(p *Pod) bool {
+	return len(p.Template.Shape.Gates) > 0 && s.plan(p.Template).profile.HonoursGates
+}
+
+// Schedule decides what to do with a pending pod.
+func (s *Scheduler) Schedule(p *Pod, turn Turn) Decision { return s.begin(p, turn).decide() }
+
+func (a *attempt) decide() Decision {
+	d := Decision{Node: datasets.None, Nominate: datasets.None}
+	if a.hold != nil {
+		d.HeldUntil = a.heldUntil
+	}
+	if a.cluster.liveCount == 0 || a.hold != nil && !a.rules.PendingHonoured {
+		d.Error, d.Clears = true, a.rules.Nomination == policies.NominationCleared
+		return d
+	}
+	if n := a.nominatedSlot(); n != noSlot && a.fitsBesideNominees(n) {
+		d.Node = a.cluster.slots[n].ID
+		return d
+	}
+	if feasible := a.search(); feasible.first() != noSlot {
+		d.Node = a.cluster.slots[a.choose(feasible)].ID
+		return d
+	}
+	a.postFilter(&d)
+	return d
+}
+
+func (a *attempt) nominatedSlot() slot { return a.cluster.slotOf(a.scheduler.nominations.Of(a.pod)) }
+
+func (c *Cluster) slotOf(id datasets.NodeID) slot {
+	if id == datasets.None {
+		return noSlot
+	}
+	return c.Node(id).slot
+}
+
+// Mix hashes two numbers into one. All luck comes from it.
+func Mix(a, b uint64) uint64 {
+	x := (a ^ 0x9e3779b97f4a7c15) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>31 ^ b) * 0x94d049bb133111eb
+	x = (x ^ x>>29) * 0xbf58476d1ce4e5b9
+	return x ^ x>>32
+}

@@ -1,0 +1,154 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+
+	"github.com/schedlens/schedlens/policies"
+)
+
+const maxScore = 100
+
+// scoring is the score plugins' part of an attempt.
+type scoring struct {
+	// cached are the scores that depend on one node alone, and relative the plugins whose scores
+	// are scaled against the other nodes'.
+	cached   []cachedScore
+	relative []relativeScore
+
+	spread     []softCount
+	spreadable set
+	pulls      []pull
+
+	scores, totals []int64
+}
+
+type cachedScore struct {
+	plugin policies.Plugin
+	weight int64
+	scores []uint8 // by slot
+}
+
+type relativeScore struct {
+	plugin policies.Plugin
+	score  func(a *attempt, nodes []slot, scores []int64)
+}
+
+// A weightedSet gives its weight to each member.
+type weightedSet struct {
+	weight int64
+	nodes  *set
+}
+
+func sumWeights(sets []weightedSet, nodes []slot, sums []int64) []int64 {
+	clear(sums)
+	for _, w := range sets {
+		members := *w.nodes
+		for i, n := range nodes {
+			sums[i] += w.weight * int64(members.bit(n))
+		}
+	}
+	return sums
+}
+
+// scaleToBest scales scores so that the highest is maxScore, unless all are zero.
+func scaleToBest(scores []int64) {
+	if best := slices.Max(scores); best > 0 {
+		for i := range scores {
+			scores[i] = maxScore * scores[i] / best
+		}
+	}
+}
+
+// prepareScores gets each plugin ready to score the given nodes. Those that skip the pod are left out.
+func (a *attempt) prepareScores(nodes set) {
+	s, plan, weights := &a.scoring, a.plan, &a.plan.profile.Weights
+	s.cached, s.relative, s.spread, s.pulls = s.cached[:0], s.relative[:0], s.spread[:0], s.pulls[:0]
+	cached := func(plugin policies.Plugin, col *column) {
+		if col != nil && weights[plugin] > 0 {
+			s.cached = append(s.cached, cachedScore{plugin, weights[plugin], a.cluster.refresh(col, nodes).scores})
+		}
+	}
+	relative := func(plugin policies.Plugin, applies bool, score func(*attempt, []slot, []int64)) {
+		if applies && weights[plugin] > 0 {
+			s.relative = append(s.relative, relativeScore{plugin, score})
+		}
+	}
+	cached(policies.NodeResourcesFit, plan.fitScore)
+	cached(policies.NodeResourcesBalancedAllocation, plan.balanceScore)
+	// A score that is the same on every node matters only to someone who reads the totals.
+	explains := a.explanation != nil
+	if explains || plan.images.onAnyNode() {
+		cached(policies.ImageLocality, plan.images.score)
+	}
+	a.prepareSpread(nodes)
+	a.preparePulls()
+	relative(policies.TaintToleration, explains || len(plan.taints.soft) > 0, (*attempt).scoreTaints)
+	relative(policies.NodeAffinity, len(plan.affinity.preferred) > 0, (*attempt).scoreNodeAffinity)
+	relative(policies.PodTopologySpread, len(s.spread) > 0 || explains && !a.rules.IdleSpreadSkipped, (*attempt).scoreSpread)
+	relative(policies.InterPodAffinity, len(s.pulls) > 0, (*attempt).scorePodAffinity)
+	relative(policies.VolumeBinding, a.scoresVolumes(), (*attempt).scoreVolumes)
+}
+
+// total returns the weighted sum of every plugin's score for each node. The nodes must include
+// one with each plugin's highest and lowest raw score among those that prepareScores was given.
+func (a *attempt) total(nodes []slot) []int64 {
+	s := &a.scoring
+	s.totals, s.scores = extend(s.totals[:0], len(nodes)), extend(s.scores[:0], len(nodes))
+	for _, c := range s.cached {
+		for i, n := range nodes {
+			s.scores[i] = int64(c.scores[n])
+		}
+		a.addScores(c.plugin, nodes)
+	}
+	for _, r := range s.relative {
+		r.score(a, nodes, s.scores)
+		a.addScores(r.plugin, nodes)
+	}
+	return s.totals
+}
+
+func (a *attempt) addScores(plugin policies.Plugin, nodes []slot) {
+	s, weight := &a.scoring, a.plan.profile.Weights[plugin]
+	for i, score := range s.scores {
+		s.totals[i] += weight * score
+	}
+	if a.explanation != nil {
+		a.explanation.noteScores(plugin, weight, nodes, s.scores)
+	}
+}
+
+// choose returns the best of the nodes.
+func (a *attempt) choose(nodes set) slot {
+	count := nodes.count()
+	if count == 1 {
+		return nodes.first()
+	}
+	a.prepareScores(nodes)
+	if count > worthShortlisting && a.explanation == nil && !a.scoresVolumes() {
+		a.list = a.shortlist(nodes, a.list[:0])
+	} else {
+		a.list = nodes.appendTo(a.list[:0])
+	}
+	totals := a.total(a.list)
+	top, preferred := slices.Max(totals), a.cluster.slotOf(a.turn.Prefer)
+	winner, best := noSlot, uint64(0)
+	for i, n := range a.list {
+		if totals[i] == top {
+			if draw := a.draw(n, preferred); winner == noSlot || draw > best {
+				winner, best = n, draw
+			}
+		}
+	}
+	return winner
+}
+
+// draw is a node's lot in a tie, where the highest wins. It depends on the seed, the pod and the
+// node alone, so two simulations that meet the same tie settle it the same way.
+func (a *attempt) draw(n, preferred slot) uint64 {
+	if n == preferred {
+		return math.MaxUint64
+	}
+	x := (a.lot ^ a.cluster.salts[n]) * 0x9e3779b97f4a7c15
+	return (x ^ x>>32) * 0xbf58476d1ce4e5b9 >> 1
+}

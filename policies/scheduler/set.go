@@ -1,0 +1,147 @@
+package scheduler
+
+import "math/bits"
+
+// A slot is a live node's position in every column and set. Slots are reused.
+type slot = int32
+
+const noSlot slot = -1
+
+// A set holds one bit per slot. All sets of a cluster have the same length.
+type set []uint64
+
+func (s set) has(n slot) bool  { return s[n>>6]>>(n&63)&1 != 0 }
+func (s set) bit(n slot) int32 { return int32(s[n>>6] >> (n & 63) & 1) }
+func (s set) add(n slot)       { s[n>>6] |= 1 << (n & 63) }
+func (s set) remove(n slot)    { s[n>>6] &^= 1 << (n & 63) }
+
+func (s set) put(n slot, member bool) {
+	if member {
+		s.add(n)
+	} else {
+		s.remove(n)
+	}
+}
+
+func (s set) and(t set) {
+	for i, word := range t[:len(s)] {
+		s[i] &= word
+	}
+}
+
+func (s set) andNot(t set) {
+	for i, word := range t[:len(s)] {
+		s[i] &^= word
+	}
+}
+
+func (s set) or(t set) {
+	for i, word := range t[:len(s)] {
+		s[i] |= word
+	}
+}
+
+// keepAlike keeps the members that are on the same side of t as n.
+func (s set) keepAlike(t set, n slot) {
+	if t.has(n) {
+		s.and(t)
+	} else {
+		s.andNot(t)
+	}
+}
+
+func (s set) count() int { return s.countIn(s) }
+
+// countIn counts the members that are also in t.
+func (s set) countIn(t set) int {
+	total := 0
+	for i, word := range t[:len(s)] {
+		total += bits.OnesCount64(s[i] & word)
+	}
+	return total
+}
+
+func (s set) intersects(t set) bool {
+	for i, word := range t[:len(s)] {
+		if s[i]&word != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// within reports whether every member is also in t.
+func (s set) within(t set) bool {
+	for i, word := range t[:len(s)] {
+		if s[i]&^word != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s set) first() slot {
+	for n := range s.all {
+		return n
+	}
+	return noSlot
+}
+
+func (s set) all(yield func(slot) bool) {
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			if !yield(slot(i<<6 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
+	}
+}
+
+func (s set) appendTo(list []slot) []slot {
+	for n := range s.all {
+		list = append(list, n)
+	}
+	return list
+}
+
+// An arena lends sets until its next reset, so that a decision allocates nothing.
+type arena struct {
+	sets  []set
+	lent  int
+	words int
+}
+
+func (a *arena) reset(words int) {
+	if words != a.words {
+		a.sets, a.words = nil, words
+	}
+	a.lent = 0
+}
+
+// take lends a set with arbitrary members.
+func (a *arena) take() set {
+	if a.lent == len(a.sets) {
+		a.sets = append(a.sets, make(set, a.words))
+	}
+	a.lent++
+	return a.sets[a.lent-1]
+}
+
+func (a *arena) empty() set {
+	s := a.take()
+	clear(s)
+	return s
+}
+
+func (a *arena) clone(from set) set {
+	s := a.take()
+	copy(s, from)
+	return s
+}
+
+// without lends the members of s that are not in t.
+func (a *arena) without(s, t set) set {
+	rest := a.clone(s)
+	rest.andNot(t)
+	return rest
+}

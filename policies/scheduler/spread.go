@@ -1,0 +1,205 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+const skewReason = "node(s) didn't match pod topology spread constraints"
+
+// A spreadPlan serves PodTopologySpread.
+type spreadPlan struct {
+	hard, soft []constraint
+	// needsAllKeys gives no score to a node that lacks the key of a soft constraint.
+	needsAllKeys bool
+	// namespace is set once the plan is built, from its selectors as of epoch.
+	namespace *namespace
+	epoch     int
+}
+
+type constraint struct {
+	*datasets.Spread
+	peers    *tally
+	topology *topology
+	// self is 1 if the pod matches its own selector.
+	self int32
+}
+
+func (s *Scheduler) planSpread(p *plan) {
+	c, t, rules, spread := s.cluster, p.template, &s.policy.Rules, &p.spread
+	own := len(t.Shape.Spread) > 0
+	if spread.namespace != nil && (own || spread.epoch == spread.namespace.selectorEpoch) {
+		return
+	}
+	ns := c.namespace(t.Shape.Namespace)
+	*spread = spreadPlan{namespace: ns, epoch: ns.selectorEpoch}
+	spread.needsAllKeys = own || !p.profile.SystemSpread || !rules.DefaultSpreadWithoutZones
+	constraints := t.Shape.Spread
+	var selector *datasets.Selector
+	if !own {
+		if selector = c.defaultSelector(t); len(selector.Requirements) == 0 {
+			return
+		}
+		constraints = p.profile.DefaultSpread
+	}
+	for i := range constraints {
+		spec := &constraints[i]
+		if own {
+			selector = spreadSelector(spec, t.Labels, rules.SpreadMatchLabelKeys)
+		}
+		added := constraint{Spread: spec, peers: c.selectedIn(t.Shape.Namespace, selector, true), topology: c.topology(spec.TopologyKey)}
+		if selector.Matches(t.Labels) {
+			added.self = 1
+		}
+		if spec.Soft {
+			spread.soft = append(spread.soft, added)
+		} else {
+			spread.hard = append(spread.hard, added)
+		}
+	}
+}
+
+func spreadSelector(spec *datasets.Spread, labels datasets.Labels, matchLabelKeys bool) *datasets.Selector {
+	if !matchLabelKeys || len(spec.MatchLabelKeys) == 0 || spec.Selector == nil {
+		return spec.Selector
+	}
+	merged := datasets.SelectorOf(slices.DeleteFunc(slices.Clone(labels), func(l datasets.Label) bool {
+		return !slices.Contains(spec.MatchLabelKeys, l.Key)
+	}))
+	merged.Requirements = append(merged.Requirements, spec.Selector.Requirements...)
+	return merged
+}
+
+// withAllKeys returns those of nodes that have the topology key of every constraint.
+func (a *attempt) withAllKeys(nodes set, constraints []constraint) set {
+	nodes = a.sets.clone(nodes)
+	for i := range constraints {
+		nodes.and(*constraints[i].topology.labelled)
+	}
+	return nodes
+}
+
+// included returns those of nodes that take part in a constraint.
+func (a *attempt) included(nodes set, c *constraint) set {
+	nodes = a.sets.clone(nodes)
+	if affine := a.affine(); affine != nil && (!c.IgnoreAffinity || !a.rules.InclusionPolicies) {
+		nodes.and(*affine)
+	}
+	if c.HonorTaints && a.rules.InclusionPolicies {
+		nodes.and(*a.plan.taints.tolerated)
+	}
+	return nodes
+}
+
+func (a *attempt) testSpread() {
+	hard := a.plan.spread.hard
+	if len(hard) == 0 {
+		return
+	}
+	keyed := a.withAllKeys(*a.cluster.live, hard)
+	for i := range hard {
+		c := &hard[i]
+		a.require(policies.PodTopologySpread, c.topology.labelled, skewReason+" (missing required label)")
+		t := test{plugin: policies.PodTopologySpread, kind: skewTest, reason: skewReason, tally: c.peers, topology: c.topology}
+		t.scope = a.included(keyed, c)
+		counted := t.scope
+		if !a.rules.SkewIgnoresExcludedNodes {
+			counted = *a.cluster.live
+		}
+		t.counts = a.countByDomain(c.peers, c.topology, counted)
+		if !a.rules.MinDomains || c.MinDomains <= 1 || a.domainsAmong(c.topology, t.scope) >= int(c.MinDomains) {
+			t.rivals, t.least = t.scope, t.counts.least(t.scope, &a.sets)
+		}
+		t.limit = t.least + min(c.MaxSkew, math.MaxInt32/4) - c.self
+		t.refused = t.counts.above(t.limit, &a.sets)
+		a.tests = append(a.tests, t)
+	}
+}
+
+// riseOfLeast returns how much the smallest count rises when delta pods join the trial's node.
+// It does so only if no other domain is as empty.
+func (a *attempt) riseOfLeast(t *test, delta int32) int32 {
+	n := a.trial.node
+	if delta < 0 || t.rivals == nil || t.counts.at(n) != t.least {
+		return 0
+	}
+	rise := delta
+	for other := range t.rivals.all {
+		if t.topology.domainOf[other] != t.topology.domainOf[n] {
+			if rise = min(rise, t.counts.at(other)-t.least); rise == 0 {
+				break
+			}
+		}
+	}
+	return rise
+}
+
+// A softCount is a soft constraint as one attempt sees it.
+type softCount struct {
+	counts   counts
+	labelled set
+	weight   float64
+	offset   float64
+}
+
+// prepareSpread counts the pod's peers. The weights depend on the domains of the scored nodes.
+func (a *attempt) prepareSpread(nodes set) {
+	s, spread := &a.scoring, &a.plan.spread
+	all := *a.cluster.live
+	s.spread, s.spreadable = s.spread[:0], nodes
+	if spread.needsAllKeys {
+		all, s.spreadable = a.withAllKeys(all, spread.soft), a.withAllKeys(nodes, spread.soft)
+	}
+	for i := range spread.soft {
+		c := &spread.soft[i]
+		soft := softCount{labelled: *c.topology.labelled, offset: float64(c.MaxSkew - 1)}
+		var domains int
+		if c.TopologyKey == v1.LabelHostname {
+			soft.counts, domains = a.countByNode(c.peers, s.spreadable), s.spreadable.count()
+		} else {
+			soft.counts, domains = a.countByDomain(c.peers, c.topology, a.included(all, c)), a.domainsAmong(c.topology, s.spreadable)
+			if _, blank := c.topology.byValue[""]; !blank && !s.spreadable.within(soft.labelled) {
+				domains++ // the nodes without the label
+			}
+		}
+		soft.weight = math.Log(float64(domains + 2))
+		s.spread = append(s.spread, soft)
+	}
+}
+
+func (a *attempt) scoreSpread(nodes []slot, scores []int64) {
+	s := &a.scoring
+	lowest, highest := int64(math.MaxInt64), int64(0)
+	for i, n := range nodes {
+		if !s.spreadable.has(n) {
+			continue
+		}
+		var raw float64
+		for j := range s.spread {
+			if c := &s.spread[j]; c.labelled.has(n) {
+				// The conversion stops arm64 from fusing the two operations and rounding otherwise.
+				raw += float64(float64(c.counts.at(n))*c.weight) + c.offset
+			}
+		}
+		if a.rules.SpreadScoreRounded {
+			raw = math.Round(raw)
+		}
+		scores[i] = int64(raw)
+		lowest, highest = min(lowest, scores[i]), max(highest, scores[i])
+	}
+	for i, n := range nodes {
+		switch {
+		case !s.spreadable.has(n):
+			scores[i] = 0
+		case highest == 0:
+			scores[i] = maxScore
+		default:
+			scores[i] = maxScore * (highest + lowest - scores[i]) / highest
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// A taintPlan serves NodeUnschedulable and TaintToleration.
+type taintPlan struct {
+	passesCordon bool
+	tolerated    *set
+	// soft[i] holds the nodes with more than i PreferNoSchedule taints that are not tolerated.
+	soft []weightedSet
+}
+
+// Tolerates reports whether a toleration matches a taint. With comparisons, Lt and Gt do too.
+func Tolerates(t *datasets.Toleration, taint *datasets.Taint, comparisons bool) bool {
+	if t.Effect != "" && t.Effect != taint.Effect || t.Key != "" && t.Key != taint.Key {
+		return false
+	}
+	switch v1.TolerationOperator(t.Operator) {
+	case "", v1.TolerationOpEqual:
+		return t.Value == taint.Value
+	case v1.TolerationOpExists:
+		return true
+	}
+	have, errHave := strconv.ParseInt(taint.Value, 10, 64)
+	bound, errBound := strconv.ParseInt(t.Value, 10, 64)
+	return comparisons && errHave == nil && errBound == nil && have != bound && (have > bound) == (t.Operator == "Gt")
+}
+
+func tolerated(taint *datasets.Taint, tolerations []datasets.Toleration, comparisons bool) bool {
+	for i := range tolerations {
+		if Tolerates(&tolerations[i], taint, comparisons) {
+			return true
+		}
+	}
+	return false
+}
+
+func isSoft(taint *datasets.Taint) bool {
+	return taint.Effect == string(v1.TaintEffectPreferNoSchedule)
+}
+
+// blockingTaint returns the position of the first taint that keeps a pod off a node, or -1.
+func blockingTaint(taints []datasets.Taint, tolerations []datasets.Toleration, comparisons bool) int {
+	return slices.IndexFunc(taints, func(t datasets.Taint) bool { return !isSoft(&t) && !tolerated(&t, tolerations, comparisons) })
+}
+
+func softTaints(taints []datasets.Taint, tolerations []datasets.Toleration, comparisons bool) int {
+	count := 0
+	for i := range taints {
+		if isSoft(&taints[i]) && !tolerated(&taints[i], tolerations, comparisons) {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *Scheduler) planTaints(p *plan) {
+	tolerations, comparisons := p.template.Shape.Tolerations, s.policy.Rules.ComparisonTolerations
+	cordon := datasets.Taint{Key: v1.TaintNodeUnschedulable, Effect: string(v1.TaintEffectNoSchedule)}
+	p.taints.passesCordon = !s.policy.Rules.StrictCordon && tolerated(&cordon, tolerations, comparisons)
+	p.taints.tolerated = s.cluster.nodesWhere(newKey("tolerated").tolerations(tolerations).flag(comparisons), func(n *Node) bool {
+		return blockingTaint(n.State.Taints, tolerations, comparisons) < 0
+	})
+}
+
+func (s *Scheduler) planSoftTaints(p *plan) {
+	for level := len(p.taints.soft); level < s.cluster.mostSoftTaints; level++ {
+		tolerations, comparisons := p.template.Shape.Tolerations, s.policy.Rules.ComparisonTolerations
+		k := newKey("soft taints").size(level).tolerations(tolerations).flag(comparisons)
+		p.taints.soft = append(p.taints.soft, weightedSet{1, s.cluster.nodesWhere(k, func(n *Node) bool {
+			return softTaints(n.State.Taints, tolerations, comparisons) > level
+		})})
+	}
+}
+
+func (a *attempt) testCordon() {
+	if !a.plan.taints.passesCordon {
+		a.tests = append(a.tests, test{
+			plugin: policies.NodeUnschedulable, reason: "node(s) were unschedulable", unresolvable: true, refused: *a.cluster.cordoned,
+		})
+	}
+}
+
+func (a *attempt) testTaints() {
+	a.require(policies.TaintToleration, a.plan.taints.tolerated, "").reasonsAt = (*attempt).taintReason
+}
+
+func (a *attempt) taintReason(n slot) []string {
+	taints := a.cluster.slots[n].State.Taints
+	taint := taints[blockingTaint(taints, a.pod.Template.Shape.Tolerations, a.rules.ComparisonTolerations)]
+	switch {
+	case a.rules.TaintsHidden:
+		return []string{"node(s) had untolerated taint(s)"}
+	case a.rules.TaintsUntolerated:
+		return []string{fmt.Sprintf("node(s) had untolerated taint {%s: %s}", taint.Key, taint.Value)}
+	}
+	return []string{fmt.Sprintf("node(s) had taint {%s: %s}, that the pod didn't tolerate", taint.Key, taint.Value)}
+}
+
+func (a *attempt) scoreTaints(nodes []slot, scores []int64) {
+	scaleToBest(sumWeights(a.plan.taints.soft, nodes, scores))
+	for i := range scores {
+		scores[i] = maxScore - scores[i]
+	}
+}
+
+// Welcomes reports whether a node's cordon, taints and labels would let a pod on, whatever else
+// runs there.
+func (s *Scheduler) Welcomes(p *Pod, node *Node) bool {
+	if node.slot == noSlot || p.Pin != datasets.None && p.Pin != node.ID {
+		return false
+	}
+	plan := s.plan(p.Template)
+	return (plan.taints.passesCordon || !node.State.Unschedulable) && plan.taints.tolerated.has(node.slot) &&
+		(plan.affinity.required == nil || plan.affinity.required.has(node.slot))
+}

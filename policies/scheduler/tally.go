@@ -1,0 +1,144 @@
+package scheduler
+
+import (
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// A tally counts, on each node, the pods whose template passes a test. Spreading, pod affinity,
+// host ports and budgets are all questions about tallies, and pods that ask the same share one.
+type tally struct {
+	matches func(*Template) bool
+	// skipsTerminating leaves out the pods that were asked to stop.
+	skipsTerminating bool
+
+	templates []*Template
+	// planes hold the counts in binary, least significant bit first, so that one word answers
+	// for 64 nodes.
+	planes []*set
+	total  int32
+
+	terms   []*term   // those whose selector this is
+	budgets []*Budget // likewise
+}
+
+func (t *tally) includes(template *Template) bool { return slices.Contains(template.tallies, t) }
+
+func (t *tally) count(c *Cluster, p *Pod, sign int32) {
+	if t.skipsTerminating && p.Terminating {
+		return
+	}
+	t.total += sign
+	n := p.Node.slot
+	for bit := 0; ; bit++ {
+		if bit == len(t.planes) {
+			t.planes = append(t.planes, c.keep())
+		}
+		was := t.planes[bit].has(n)
+		t.planes[bit].put(n, !was)
+		if was != (sign > 0) { // nothing to carry or borrow
+			return
+		}
+	}
+}
+
+// enrol makes a template one of those counted, or no longer.
+func (t *tally) enrol(c *Cluster, template *Template, member bool) {
+	sign := int32(1)
+	if member {
+		t.templates, template.tallies = append(t.templates, template), append(template.tallies, t)
+	} else {
+		t.templates, template.tallies, sign = without(t.templates, template), without(template.tallies, t), -1
+	}
+	for _, p := range template.placed {
+		t.count(c, p, sign)
+	}
+}
+
+// A tallyIndex finds the tallies that may count a template without trying them all.
+type tallyIndex struct {
+	registry[*tally]
+	byLabel   map[datasets.Label][]*tally
+	unindexed []*tally
+	// byNamespaceLabels are those whose test reads a namespace's labels.
+	byNamespaceLabels []*tally
+}
+
+// tally returns the tally of the templates that pass a test, which k must identify. If the test
+// implies a selector, passing that as hint saves trying every template.
+func (c *Cluster) tally(k key, hint *datasets.Selector, skipsTerminating bool, matches func(*Template) bool) *tally {
+	x := &c.tallies
+	return x.get(k.flag(skipsTerminating), func() *tally {
+		t := &tally{matches: matches, skipsTerminating: skipsTerminating}
+		enrolMatching := func(candidates []*Template) {
+			for _, template := range candidates {
+				if matches(template) {
+					t.enrol(c, template, true)
+				}
+			}
+		}
+		labels := c.rarestLabels(hint)
+		if labels == nil {
+			x.unindexed = append(x.unindexed, t)
+			enrolMatching(c.templates.all)
+		}
+		for _, l := range labels {
+			if x.byLabel == nil {
+				x.byLabel = map[datasets.Label][]*tally{}
+			}
+			x.byLabel[l] = append(x.byLabel[l], t)
+			enrolMatching(c.templates.byLabel[l])
+		}
+		return t
+	})
+}
+
+// rarestLabels returns labels of which every match of the selector has exactly one, or nil.
+func (c *Cluster) rarestLabels(s *datasets.Selector) []datasets.Label {
+	if s == nil {
+		return nil
+	}
+	var rarest []datasets.Label
+	fewest := 0
+	for _, r := range s.Requirements {
+		if r.Operator != "In" {
+			continue
+		}
+		var labels []datasets.Label
+		users := 0
+		for _, value := range r.Values {
+			if l := (datasets.Label{Key: r.Key, Value: value}); !slices.Contains(labels, l) {
+				labels = append(labels, l)
+				users += len(c.templates.byLabel[l]) + len(c.tallies.byLabel[l])
+			}
+		}
+		if rarest == nil || users < fewest {
+			rarest, fewest = labels, users
+		}
+	}
+	return rarest
+}
+
+// joinTallies enrols a new template in the existing tallies.
+func (c *Cluster) joinTallies(template *Template) {
+	join := func(candidates []*tally) {
+		for _, t := range candidates {
+			if t.matches(template) {
+				t.enrol(c, template, true)
+			}
+		}
+	}
+	join(c.tallies.unindexed)
+	for _, l := range template.Labels {
+		join(c.tallies.byLabel[l])
+	}
+}
+
+// selectedIn returns the tally of one namespace's pods that a selector matches. An empty
+// selector counts nothing, as in spreading.
+func (c *Cluster) selectedIn(namespace string, s *datasets.Selector, skipsTerminating bool) *tally {
+	return c.tally(newKey("selected").text(namespace).selector(s), s, skipsTerminating, func(t *Template) bool {
+		return t.Shape.Namespace == namespace && s.Matches(t.Labels) && len(s.Requirements) > 0
+	})
+}

@@ -1,0 +1,133 @@
+package scheduler
+
+import (
+	"cmp"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// fewDomains is the most domains for which it pays to work on one set per domain.
+const fewDomains = 16
+
+// A topology divides the nodes into domains by the value of one label.
+type topology struct {
+	valueOf  func(datasets.Labels) (string, bool)
+	labelled *set
+	domainOf []int32 // by slot, for labelled nodes
+	domains  []domain
+	byValue  map[string]int32
+	unused   []int32
+	// shared counts the domains with more than one node. Hostnames have none.
+	shared int
+}
+
+type domain struct {
+	value   string
+	size    int
+	members *set // for the first fewDomains only
+}
+
+func (c *Cluster) topology(label string) *topology {
+	return c.topologyBy(key(label), func(ls datasets.Labels) (string, bool) { return ls.Lookup(label) })
+}
+
+// failureDomains is what an empty topology key once meant: nodes are together if they share a
+// region, a zone or a hostname. Those nest, so a node's widest one decides.
+func (c *Cluster) failureDomains() *topology {
+	return c.topologyBy(key(" failure domains"), func(ls datasets.Labels) (string, bool) {
+		z := zoneOf(ls)
+		value := cmp.Or(z.region, z.zone, ls.Get(v1.LabelHostname))
+		return value, value != ""
+	})
+}
+
+func (c *Cluster) topologyBy(k key, valueOf func(datasets.Labels) (string, bool)) *topology {
+	return c.topologies.get(k, func() *topology {
+		t := &topology{valueOf: valueOf, labelled: c.keep(), domainOf: make([]int32, len(c.slots)), byValue: map[string]int32{}}
+		for n := range c.live.all {
+			t.assign(c, n, c.slots[n].State.Labels)
+		}
+		return t
+	})
+}
+
+func (t *topology) coarse() bool { return t.shared > 0 && len(t.domains) <= fewDomains }
+
+func (t *topology) assign(c *Cluster, n slot, labels datasets.Labels) {
+	t.unassign(n)
+	value, labelled := t.valueOf(labels)
+	if !labelled {
+		return
+	}
+	id, known := t.byValue[value]
+	if !known {
+		id = t.newDomain(c)
+		t.byValue[value], t.domains[id].value = id, value
+	}
+	d := &t.domains[id]
+	if d.size++; d.size == 2 {
+		t.shared++
+	}
+	if d.members != nil {
+		d.members.add(n)
+	}
+	t.domainOf[n] = id
+	t.labelled.add(n)
+}
+
+func (t *topology) newDomain(c *Cluster) int32 {
+	if last := len(t.unused) - 1; last >= 0 {
+		id := t.unused[last]
+		t.unused = t.unused[:last]
+		return id
+	}
+	var d domain
+	if len(t.domains) < fewDomains {
+		d.members = c.keep()
+	}
+	t.domains = append(t.domains, d)
+	return int32(len(t.domains) - 1)
+}
+
+func (t *topology) unassign(n slot) {
+	if !t.labelled.has(n) {
+		return
+	}
+	t.labelled.remove(n)
+	d := &t.domains[t.domainOf[n]]
+	if d.members != nil {
+		d.members.remove(n)
+	}
+	switch d.size--; d.size {
+	case 1:
+		t.shared--
+	case 0:
+		delete(t.byValue, d.value)
+		t.unused = append(t.unused, t.domainOf[n])
+	}
+}
+
+// domainsAmong counts the domains that have a node in nodes.
+func (a *attempt) domainsAmong(t *topology, nodes set) int {
+	if t.shared == 0 {
+		return nodes.countIn(*t.labelled)
+	}
+	if t.coarse() {
+		total := 0
+		for _, d := range t.domains {
+			if nodes.intersects(*d.members) {
+				total++
+			}
+		}
+		return total
+	}
+	seen := a.sets.empty() // there are never more domains than slots
+	for n := range nodes.all {
+		if t.labelled.has(n) {
+			seen.add(t.domainOf[n])
+		}
+	}
+	return seen.count()
+}
