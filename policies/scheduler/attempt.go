@@ -50,6 +50,7 @@ func (s *Scheduler) begin(p *Pod, turn Turn) *attempt {
 	a.pod, a.plan, a.turn, a.lot = p, s.plan(p.Template), turn, Mix(turn.Seed, p.Luck)
 	a.veto, a.tests, a.planes, a.explanation = veto{}, a.tests[:0], a.planes[:0], nil
 	a.sets.reset(len(*c.live))
+	a.scoring.nodes = nil
 	a.findHold()
 	for _, plugin := range a.plan.profile.Filters {
 		a.addTests(plugin)

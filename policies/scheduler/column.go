@@ -11,7 +11,7 @@ type column struct {
 	*columnValues
 	// seen is how many invalidations stale reflects.
 	seen int
-	// usedIn is the last attempt that read it, which protects it until the next.
+	// usedIn is the last attempt that read it, which protects it through the next.
 	usedIn int
 	// followsNodeCount says that the values also depend on the number of nodes, as of nodeEpoch.
 	followsNodeCount bool
@@ -62,7 +62,7 @@ func (cache *columnCache) supply(col *column, slots int) {
 		cache.holders = append(cache.holders, col)
 		return
 	}
-	for cache.holders[cache.next].usedIn == cache.attempts {
+	for cache.holders[cache.next].usedIn >= cache.attempts-1 {
 		cache.next = (cache.next + 1) % maxColumns
 	}
 	oldest := cache.holders[cache.next]

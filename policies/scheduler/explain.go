@@ -66,6 +66,29 @@ func (s *Scheduler) Explain(p *Pod, turn Turn) *Explanation {
 	return e
 }
 
+// Appraise completes verdicts on a few existing nodes, given by their Node fields, for the pod that
+// was last passed to Schedule. It costs far less than Explain, but leaves out scores that are the
+// same everywhere. The cluster must not have changed, and at most one other scheduler been asked.
+func (s *Scheduler) Appraise(verdicts []Verdict) {
+	a := &s.attempt
+	listed, scored := len(a.list), a.scoring.nodes != nil
+	for i := range verdicts {
+		node := s.cluster.Node(verdicts[i].Node)
+		verdicts[i] = Verdict{Node: node.ID, Name: node.Name}
+		if a.scoring.nodes == nil || !a.scoring.nodes.has(node.slot) {
+			a.trial.start(a, node.slot)
+			verdicts[i].Refusal, scored = a.refusal(), false
+		}
+		a.list = append(a.list, node.slot)
+	}
+	if scored {
+		a.scoring.appraised = verdicts
+		a.total(a.list)
+		a.scoring.appraised = nil
+	}
+	a.list = a.list[:listed]
+}
+
 // Verdict returns the verdict on a node, or nil if the node does not exist.
 func (e *Explanation) Verdict(node datasets.NodeID) *Verdict {
 	for i := range e.Nodes {
@@ -136,10 +159,13 @@ func (a *attempt) reasons(t *test) []string {
 func (e *Explanation) noteScores(plugin policies.Plugin, weight int64, nodes []slot, scores []int64) {
 	e.Scored = e.Scored.With(plugin)
 	for i, n := range nodes {
-		v := &e.Nodes[e.position[n]]
-		v.Scored, v.Scores[plugin] = true, weight*scores[i]
-		v.Total += v.Scores[plugin]
+		e.Nodes[e.position[n]].noteScore(plugin, weight*scores[i])
 	}
+}
+
+func (v *Verdict) noteScore(plugin policies.Plugin, score int64) {
+	v.Scored, v.Scores[plugin] = true, score
+	v.Total += score
 }
 
 func (e *Explanation) notePreemption(n slot, reasons []string) {

@@ -167,10 +167,11 @@ func (a *attempt) selectVictims(n slot, c *candidate) bool {
 	if c.victims = a.reprieve(p.unguarded, c.victims); len(c.victims) == 0 {
 		return false
 	}
-	if a.rules.VictimsSorted && c.violations > 0 {
-		slices.SortFunc(c.victims, moreImportantFirst)
+	foremost := slices.MinFunc(c.victims, moreImportantFirst)
+	c.top, c.sum, c.earliest = c.victims[0].Priority(), 0, foremost.startTime()
+	if a.rules.VictimsSorted {
+		c.top = foremost.Priority()
 	}
-	c.top, c.sum, c.earliest = c.victims[0].Priority(), 0, slices.MinFunc(c.victims, moreImportantFirst).startTime()
 	for _, victim := range c.victims {
 		c.sum += int64(victim.Priority()) - math.MinInt32
 	}

@@ -63,7 +63,7 @@ type Decision struct {
 	// Nominate is the node on which to delete Victims and nominate the pod, or None.
 	Nominate datasets.NodeID
 	Victims  []*Pod
-	// Violations counts the victims that a disruption budget did not allow.
+	// Violations counts the victims that a disruption budget did not allow. They come first.
 	Violations int
 	// Clears says that the pod loses its nomination, if it has one.
 	Clears bool

@@ -20,6 +20,10 @@ type scoring struct {
 	spreadable set
 	pulls      []pull
 
+	// nodes are those that were scored, or nil. appraised receives the scores of the last few listed.
+	nodes     set
+	appraised []Verdict
+
 	scores, totals []int64
 }
 
@@ -64,6 +68,7 @@ func scaleToBest(scores []int64) {
 func (a *attempt) prepareScores(nodes set) {
 	s, plan, weights := &a.scoring, a.plan, &a.plan.profile.Weights
 	s.cached, s.relative, s.spread, s.pulls = s.cached[:0], s.relative[:0], s.spread[:0], s.pulls[:0]
+	s.nodes = nodes
 	cached := func(plugin policies.Plugin, col *column) {
 		if col != nil && weights[plugin] > 0 {
 			s.cached = append(s.cached, cachedScore{plugin, weights[plugin], a.cluster.refresh(col, nodes).scores})
@@ -115,6 +120,9 @@ func (a *attempt) addScores(plugin policies.Plugin, nodes []slot) {
 	}
 	if a.explanation != nil {
 		a.explanation.noteScores(plugin, weight, nodes, s.scores)
+	}
+	for i := range s.appraised {
+		s.appraised[i].noteScore(plugin, weight*s.scores[len(nodes)-len(s.appraised)+i])
 	}
 }
 

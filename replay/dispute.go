@@ -1,0 +1,105 @@
+package replay
+
+import (
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// A Dispute is two policies deciding differently for one pod on the same cluster. Own is the
+// policy whose decision stood, and rival the one that was only asked.
+type Dispute struct {
+	At   datasets.Time
+	Kind DisputeKind
+	// Setting is the difference that accounts for it, or "" if no single one does.
+	Setting string
+	Plugin  string
+	// Own and Rival are the nodes that each would bind to or preempt on, or None.
+	Own, Rival datasets.NodeID
+	// Lead is how many points Own has over Rival under the own policy.
+	Lead int64
+	// Refused is the node that one policy's filter refused and the other's did not, and Reason why.
+	Refused datasets.NodeID
+	Reason  string
+	// Other is the nominee that held the room, the pod's preemptor, or None.
+	Other datasets.PodID
+}
+
+// DisputeKind says at which stage two policies part.
+type DisputeKind uint8
+
+// The stages at which policies can part.
+const (
+	// ByScore: both found both nodes feasible, and ranked them differently.
+	ByScore DisputeKind = iota
+	// ByFilter: one refused the node that the other chose.
+	ByFilter
+	// ByHeldRoom: one kept the pod out of room that a nomination held, which the other had cleared.
+	ByHeldRoom
+	// ByOwnNomination: one still had the pod nominated, and tried that node first.
+	ByOwnNomination
+	// BySample: one never scored the node that the other chose.
+	BySample
+	// ByPreemption: they preempt differently for the pod, or only one does.
+	ByPreemption
+	// AsVictim: only one would preempt the pod, for Other.
+	AsVictim
+	// ByAdmission: only one lets the pod into its queue.
+	ByAdmission
+	// ByTiming: they would try the pod at different times. This alone need not change its fate.
+	ByTiming
+)
+
+// describe says how two decisions that were just made for a pod differ.
+func describe(p *scheduler.Pod, own, rival *scheduler.Scheduler, ours, theirs *scheduler.Decision) Dispute {
+	d := Dispute{Own: ours.Node, Rival: theirs.Node, Refused: datasets.None, Other: datasets.None}
+	if d.Own == datasets.None && d.Rival == datasets.None {
+		d.Kind, d.Plugin, d.Own, d.Rival = ByPreemption, "DefaultPreemption", ours.Nominate, theirs.Nominate
+		return d
+	}
+	var nodes [2]scheduler.Verdict
+	chosen := nodes[:0]
+	for _, node := range []datasets.NodeID{d.Own, d.Rival} {
+		if node != datasets.None {
+			chosen = append(chosen, scheduler.Verdict{Node: node})
+		}
+	}
+	rival.Appraise(chosen)
+	byRival := nodes
+	own.Appraise(chosen)
+	for _, v := range [...]*scheduler.Verdict{&nodes[0], &nodes[1], &byRival[0], &byRival[1]} {
+		if v.Refusal != nil {
+			d.Kind, d.Plugin, d.Refused, d.Reason = ByFilter, v.Refusal.Plugin, v.Node, strings.Join(v.Refusal.Reasons, ", ")
+			if len(v.Refusal.HeldBy) > 0 {
+				d.Kind, d.Other = ByHeldRoom, v.Refusal.HeldBy[0].ID
+			}
+			return d
+		}
+	}
+	switch {
+	case own.Nominations().Of(p) == d.Own || rival.Nominations().Of(p) == d.Rival:
+		d.Kind = ByOwnNomination
+	case !nodes[0].Scored || !byRival[0].Scored:
+		d.Kind = BySample
+	default:
+		d.Kind, d.Plugin, d.Lead = ByScore, Deciding(&nodes, &byRival).String(), nodes[0].Total-nodes[1].Total
+	}
+	return d
+}
+
+// Deciding returns the plugin that did most to put the first node ahead of the second under one
+// policy, compared with another.
+func Deciding(one, another *[2]scheduler.Verdict) policies.Plugin {
+	swing := func(p policies.Plugin) int64 {
+		return one[0].Scores[p] - one[1].Scores[p] - (another[0].Scores[p] - another[1].Scores[p])
+	}
+	deciding := policies.NodeResourcesFit
+	for plugin := range policies.PluginCount {
+		if swing(plugin) > swing(deciding) {
+			deciding = plugin
+		}
+	}
+	return deciding
+}

@@ -1,0 +1,185 @@
+package replay
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// controllerDelay is how long a controller takes to replace a pod, where the record does not say.
+const controllerDelay = 50 * time.Millisecond
+
+// replicas follows each replica that has lost a pod here. Any other is still its first pod.
+type replicas struct {
+	lost map[datasets.PodID]*replica
+	// openEnded lists, by controller UID, the replicas whose recorded story ends in a loss. The
+	// record cannot say when the workload would have deleted them.
+	openEnded map[string][]datasets.PodID
+}
+
+type replica struct {
+	// current is its latest pod here, and recorded the latest recorded one that it has used.
+	current, recorded datasets.PodID
+	madeUp            int
+	ended             bool
+}
+
+func (r *replicas) end(first datasets.PodID) {
+	if lost := r.lost[first]; lost != nil {
+		lost.ended = true
+	}
+}
+
+// current returns the pod that a replica is now, or nil.
+func (s *Simulation) current(first datasets.PodID) *pod {
+	if lost := s.replicas.lost[first]; lost != nil {
+		return s.pods[lost.current]
+	}
+	return s.pods[first]
+}
+
+func (s *Simulation) endReplica(first datasets.PodID, recorded *Life, preempted bool) {
+	s.replicas.end(first)
+	if p := s.current(first); p != nil {
+		s.stop(p, recorded, preempted)
+	}
+}
+
+// DeletePod deletes a pod as its owner would: nothing replaces it.
+func (s *Simulation) DeletePod(target *scheduler.Pod) {
+	if p := s.pods[target.ID]; p != nil {
+		s.replicas.end(p.replica)
+		s.stop(p, nil, false)
+	}
+}
+
+// Evict is Lose if every budget that covers the pod allows it. It reports whether the pod is on
+// its way out.
+func (s *Simulation) Evict(target *scheduler.Pod, loss Loss) bool {
+	if s.pods[target.ID] != nil && !target.Terminating && s.BlockingBudget(target) != nil {
+		return false
+	}
+	s.Lose(target, loss)
+	return true
+}
+
+// BlockingBudget returns a budget that would refuse a pod's eviction now, or nil.
+func (s *Simulation) BlockingBudget(p *scheduler.Pod) *scheduler.Budget {
+	if p.Started == 0 { // the API server does not ask budgets about a pod that is still Pending
+		return nil
+	}
+	for budget := range p.Budgets() {
+		if s.Cluster.Allowed(budget) < 1 {
+			return budget
+		}
+	}
+	return nil
+}
+
+// Lose stops a bound pod against its owner's wish. Its controller, if it has one, replaces it.
+func (s *Simulation) Lose(target *scheduler.Pod, loss Loss) {
+	p := s.pods[target.ID]
+	if p == nil || p.Terminating {
+		return
+	}
+	s.outcome(p).Loss = loss
+	if s.replicas.lost[p.replica] == nil {
+		if s.replicas.lost == nil {
+			s.replicas.lost = map[datasets.PodID]*replica{}
+		}
+		s.replicas.lost[p.replica] = &replica{current: p.ID, recorded: p.ID}
+	}
+	var recorded *Life
+	if p.life != nil && p.life.Loss != NotLost && p.life.Loss != Orphaned {
+		recorded = p.life
+	}
+	if !replacesWhenGone(p.Template.Shape.Owner.Kind) {
+		s.replaceLater(p)
+	}
+	s.stop(p, recorded, loss == Preempted)
+}
+
+// replaceLater has a lost pod's controller create the next pod of its replica: the recorded one if
+// there is one, or else a synthetic one.
+func (s *Simulation) replaceLater(p *pod) {
+	shape, r := p.Template.Shape, s.replicas.lost[p.replica]
+	if shape.Owner.Kind == "" || shape.Mirror {
+		return
+	}
+	delay, next := controllerDelay, datasets.PodID(datasets.None)
+	if int(r.recorded) < len(s.Script.Lives) {
+		life := &s.Script.Lives[r.recorded]
+		if next = life.next; next != datasets.None {
+			trigger := life.Stopped
+			if replacesWhenGone(shape.Owner.Kind) && life.Freed != 0 {
+				trigger = life.Freed
+			}
+			delay = max(0, s.Script.Lives[next].Created.Sub(trigger))
+		} else if life.Loss != NotLost && life.Stopped <= s.now {
+			return // the record lost it too, and shows that the controller let it go
+		}
+	}
+	s.After(delay, func() { s.replace(p, r, next) })
+}
+
+func (s *Simulation) replace(lost *pod, r *replica, next datasets.PodID) {
+	if r.ended {
+		return
+	}
+	var p *pod
+	switch {
+	case next != datasets.None:
+		r.current, r.recorded = next, next
+		p = s.createRecorded(next)
+	case !s.manages(lost) || lost.Pin != datasets.None && !s.stillWanted(lost):
+	default:
+		r.madeUp++
+		record := *lost.Record
+		first := s.record(lost.replica)
+		record.Shape, record.UID = lost.Template.ShapeID, fmt.Sprintf("%s~%d", first.UID, r.madeUp)
+		if lost.Template.Shape.Owner.Kind != statefulSet {
+			record.Name = fmt.Sprintf("%s~%d", first.Name, r.madeUp)
+		}
+		p = s.newSynthetic(&record, s.origin(lost.replica))
+		p.replica, r.current = lost.replica, p.ID
+		s.submit(p)
+	}
+	if p != nil {
+		s.outcome(p).Replaces = lost.ID
+	}
+}
+
+// stillWanted reports whether a DaemonSet would put another pod where it lost one.
+func (s *Simulation) stillWanted(lost *pod) bool {
+	return s.Scheduler.Welcomes(lost.Pod, s.Cluster.Node(lost.Pin)) && s.outcome(lost).Loss == Preempted
+}
+
+func (s *Simulation) record(id datasets.PodID) *datasets.Pod {
+	if extra := int(id) - len(s.Trace.Pods); extra >= 0 {
+		return s.result.Synthetic[extra].Record
+	}
+	return &s.Trace.Pods[id]
+}
+
+// noteUnreplaced follows a recorded loss that the record shows no replacement for.
+func (s *Simulation) noteUnreplaced(id datasets.PodID) {
+	if shape := s.Trace.Pods[id].Shape; shape != datasets.None && s.Trace.Shapes[shape].Owner.UID != "" {
+		if s.replicas.openEnded == nil {
+			s.replicas.openEnded = map[string][]datasets.PodID{}
+		}
+		owner := s.Trace.Shapes[shape].Owner.UID
+		s.replicas.openEnded[owner] = append(s.replicas.openEnded[owner], s.Script.Lives[id].first)
+	}
+}
+
+// retireReplicas ends a controller's open-ended replicas once it wants no pods at all.
+func (s *Simulation) retireReplicas(c *datasets.Controller) {
+	if c.Deleted || c.Replicas == 0 && (c.Kind == "ReplicaSet" || c.Kind == statefulSet) {
+		for _, first := range s.replicas.openEnded[c.UID] {
+			s.endReplica(first, nil, false)
+		}
+		delete(s.replicas.openEnded, c.UID)
+	}
+}

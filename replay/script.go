@@ -1,0 +1,213 @@
+// Package replay runs a trace through a policy in virtual time. What the workload asked for is
+// replayed; what the recorded scheduler did about it is decided afresh. Equal traces, policies and
+// seeds give identical results.
+//
+// Controllers are modelled only as far as replacing a lost pod. Image pulls, probes, the kubelet's
+// own admission and the API server's latency are not modelled.
+package replay
+
+import (
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// A Script is a trace with each pod's recorded life gathered in one place. It is read-only, so
+// any number of simulations can share one.
+type Script struct {
+	Trace *datasets.Trace
+	Lives []Life // by PodID
+	// ServiceTime is how long one decision takes.
+	ServiceTime time.Duration
+
+	// drains maps the position of a change to the drain that it starts.
+	drains map[int]*drain
+	// collected is when the pods of a removed node were deleted, by position of its removal.
+	collected map[int]datasets.Time
+	// typical is what a pod of each shape took, where the record does not say for the pod itself.
+	typical []durations
+}
+
+// A Life is what the record says became of one pod. A zero time never came.
+type Life struct {
+	Created, Bound, Started datasets.Time
+	// Stopped is when it was asked to stop, and Freed when it finished or went.
+	Stopped, Freed datasets.Time
+	Node           datasets.NodeID
+	// Loss is set if the stop was a consequence of where the pod was.
+	Loss Loss
+	// Decided says that the scheduler bound it within the window, or that nothing did.
+	Decided bool
+	// Completed says that it finished without being asked to.
+	Completed bool
+
+	// The pods that replaced each other after losses are one replica, known by the first of them.
+	first, next datasets.PodID
+}
+
+// A Loss is a way to lose a pod that depends on where it was placed.
+type Loss uint8
+
+// The ways to lose a pod.
+const (
+	NotLost Loss = iota
+	Preempted
+	// Drained is an eviction from a node that was being emptied by anyone but the autoscaler.
+	Drained
+	// ScaledDown is an eviction from a node that the autoscaler was removing.
+	ScaledDown
+	// Expelled is a deletion for a NoExecute taint.
+	Expelled
+	// Orphaned is a deletion because the node was gone.
+	Orphaned
+)
+
+// Names implements datasets.Enum.
+func (Loss) Names() []string {
+	return []string{"", "preempted", "drained", "scaled-down", "expelled", "orphaned"}
+}
+
+func (l Loss) String() string { return l.Names()[l] }
+
+// durations are those of a pod's start, its run to completion and its stop. Negative is unknown.
+type durations struct{ start, run, stop time.Duration }
+
+// NewScript reads a trace once, for all the simulations that will follow.
+func NewScript(trace *datasets.Trace) *Script {
+	s := &Script{Trace: trace, Lives: make([]Life, len(trace.Pods))}
+	for id := range s.Lives {
+		s.Lives[id] = Life{Node: datasets.None, Decided: true, first: datasets.PodID(id), next: datasets.None}
+	}
+	drains, replacements := newDrainFinder(s), replacementFinder{script: s}
+	var service serviceClock
+	for i := range trace.Changes {
+		change := &trace.Changes[i]
+		if change.Pod != datasets.None {
+			s.note(change)
+			service.note(s, change)
+		}
+		drains.note(i, change)
+		replacements.note(change)
+	}
+	s.ServiceTime = service.estimate()
+	s.findTypical()
+	return s
+}
+
+// precedesWindow reports whether a time belongs to the state that the window opens on.
+func (s *Script) precedesWindow(at datasets.Time) bool { return at < s.Trace.Start || !s.Trace.Logged }
+
+func (s *Script) note(change *datasets.Change) {
+	life := &s.Lives[change.Pod]
+	switch kind := change.Kind; {
+	case kind == datasets.PodCreated:
+		if life.Created = change.At; change.Node != datasets.None {
+			life.Bound, life.Node, life.Decided = change.At, change.Node, false
+		}
+	case kind == datasets.PodBound:
+		life.Bound, life.Node = change.At, change.Node
+		life.Decided = !s.precedesWindow(change.At) && (change.Actor == datasets.Scheduler || change.Inferred)
+	case kind == datasets.PodStarted:
+		life.Started = change.At
+	case life.Freed != 0: // what happens to a finished pod takes no room
+	case kind.Stops():
+		if life.Stopped = change.At; !s.precedesWindow(change.At) {
+			life.Loss = lossOf[kind]
+		}
+	case kind == datasets.PodFinished:
+		life.Freed, life.Completed = change.At, life.Stopped == 0 && life.Bound != 0
+	case kind == datasets.PodGone:
+		life.Freed = change.At
+	}
+}
+
+// lossOf leaves out evictions, which are losses only as part of a drain.
+var lossOf = [...]Loss{datasets.PodPreempted: Preempted, datasets.PodExpelled: Expelled, datasets.PodOrphaned: Orphaned}
+
+func (l *Life) durations() durations {
+	d := durations{-1, -1, -1}
+	if l.Bound == 0 {
+		return d
+	}
+	if l.Started != 0 {
+		d.start = max(0, l.Started.Sub(l.Bound))
+	}
+	if l.Completed {
+		d.run = max(0, l.Freed.Sub(l.Bound))
+	}
+	if l.Stopped != 0 && l.Freed != 0 {
+		d.stop = max(0, l.Freed.Sub(l.Stopped))
+	}
+	return d
+}
+
+// or fills in what d does not know.
+func (d durations) or(other durations) durations {
+	known := func(a, b time.Duration) time.Duration {
+		if a >= 0 {
+			return a
+		}
+		return b
+	}
+	return durations{known(d.start, other.start), known(d.run, other.run), known(d.stop, other.stop)}
+}
+
+// findTypical takes each shape's durations from its latest pod that has them. A start or stop that
+// no pod of the shape shows is the median of the shapes that do.
+func (s *Script) findTypical() {
+	s.typical = slices.Repeat([]durations{{-1, -1, -1}}, len(s.Trace.Shapes))
+	for id := range s.Lives {
+		if life, shape := &s.Lives[id], s.Trace.Pods[id].Shape; shape != datasets.None {
+			d := life.durations()
+			if life.Loss == Orphaned { // no kubelet took part
+				d.stop = -1
+			}
+			s.typical[shape] = d.or(s.typical[shape])
+		}
+	}
+	var starts, stops []time.Duration
+	for _, d := range s.typical {
+		if d.start >= 0 {
+			starts = append(starts, d.start)
+		}
+		if d.stop > 0 {
+			stops = append(stops, d.stop)
+		}
+	}
+	overall := durations{median(starts, time.Second), -1, median(stops, -1)}
+	for i := range s.typical {
+		s.typical[i] = s.typical[i].or(overall)
+	}
+}
+
+func median(values []time.Duration, otherwise time.Duration) time.Duration {
+	if len(values) == 0 {
+		return otherwise
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// A serviceClock times the scheduler by the gaps between bindings while it had a backlog.
+type serviceClock struct {
+	previous datasets.Time
+	gaps     []time.Duration
+}
+
+func (c *serviceClock) note(s *Script, change *datasets.Change) {
+	const enough = 10_000
+	if change.Kind != datasets.PodBound || change.Actor != datasets.Scheduler || change.Inferred || len(c.gaps) == enough {
+		return
+	}
+	if s.Lives[change.Pod].Created < c.previous {
+		c.gaps = append(c.gaps, change.At.Sub(c.previous))
+	}
+	c.previous = change.At
+}
+
+// estimate is at most the 20 ms between bindings that the scheduler's default rate limit allows:
+// longer gaps are pods that waited for room, not for the scheduler.
+func (c *serviceClock) estimate() time.Duration {
+	return min(max(median(c.gaps, 2*time.Millisecond), 100*time.Microsecond), 20*time.Millisecond)
+}
