@@ -20,7 +20,7 @@ func (a *attempt) message(e *Explanation) string {
 		return fmt.Sprintf("running PreFilter plugin %q: %s", a.hold.Plugin, holdReason(a.hold))
 	}
 	text := summarise(e, func(v *Verdict) []string { return v.Refusal.Reasons })
-	if a.vetoed() && a.rules.VetoUncounted {
+	if a.vetoed() {
 		text = fmt.Sprintf("0/%d nodes are available: %s.", len(e.Nodes), e.Nodes[0].Refusal.Reasons[0])
 	}
 	if after := a.postFilterMessage(e); after != "" {

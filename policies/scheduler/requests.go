@@ -29,23 +29,19 @@ func markRelevant(r *policies.Accounting, shape *datasets.Shape) {
 	if len(shape.PodLevel.Requests) > 0 {
 		r.PodLevelResources, r.IncomingPodLevelScored = true, true
 	}
-	if len(shape.Overhead) > 0 {
-		r.OverheadScoredInMillicores = true
-	}
 }
 
 // onlyRelevant turns off the rules that no shape depends on, so that policies which differ only
 // in those share their ledger and their cached scores.
 func onlyRelevant(r, relevant policies.Accounting) policies.Accounting {
 	return policies.Accounting{
-		Sidecars:                   r.Sidecars && relevant.Sidecars,
-		ResidentSidecarsScored:     r.ResidentSidecarsScored && relevant.ResidentSidecarsScored,
-		PodLevelResources:          r.PodLevelResources && relevant.PodLevelResources,
-		IncomingPodLevelScored:     r.IncomingPodLevelScored && relevant.IncomingPodLevelScored,
-		InPlaceResize:              r.InPlaceResize && relevant.InPlaceResize,
-		PodLevelResize:             r.PodLevelResize && relevant.PodLevelResize,
-		ResizeSumsFirst:            r.ResizeSumsFirst && relevant.ResizeSumsFirst,
-		OverheadScoredInMillicores: r.OverheadScoredInMillicores && relevant.OverheadScoredInMillicores,
+		Sidecars:               r.Sidecars && relevant.Sidecars,
+		ResidentSidecarsScored: r.ResidentSidecarsScored && relevant.ResidentSidecarsScored,
+		PodLevelResources:      r.PodLevelResources && relevant.PodLevelResources,
+		IncomingPodLevelScored: r.IncomingPodLevelScored && relevant.IncomingPodLevelScored,
+		InPlaceResize:          r.InPlaceResize && relevant.InPlaceResize,
+		PodLevelResize:         r.PodLevelResize && relevant.PodLevelResize,
+		ResizeSumsFirst:        r.ResizeSumsFirst && relevant.ResizeSumsFirst,
 	}
 }
 
@@ -87,7 +83,6 @@ func (c *Cluster) newDemand(shape *datasets.Shape, rules policies.Accounting) *d
 
 		incoming := actual
 		incoming.PodLevelResources = rules.PodLevelResources && rules.IncomingPodLevelScored
-		incoming.overheadInCores = at == cpu && !rules.OverheadScoredInMillicores
 		d.incomingReal[at], _ = incoming.total(name)
 		incoming.fallback = assumed[at]
 		d.incoming[at], _ = incoming.total(name)
