@@ -56,7 +56,7 @@ func TestEveryStringIsRenamedOrDeliberatelyKept(t *testing.T) {
 	}
 	want := []string{
 		"Budget.MaxUnavailable", "Budget.MinAvailable", "Claim.AccessModes", "Claim.Phase", "Disk.Kind", "HostPort.Protocol",
-		"Loss.Reason", "Loss.Severity", "Meta.AutoscalerRelease", "Meta.Release", "NodeState.Features", "Requirement.Operator",
+		"Loss.Advice", "Loss.Reason", "Loss.Severity", "Meta.AutoscalerRelease", "Meta.Release", "NodeState.Features", "Requirement.Operator",
 		"Shape.NodeFeatures", "Shape.SafeToEvict", "Taint.Effect", "Toleration.Effect", "Toleration.Operator",
 		"Volume.AccessModes", "Volume.Phase",
 	}

@@ -41,7 +41,7 @@ func obstacleAt(dir string, info fs.FileInfo, kind FolderKind) string {
 		return "is the working directory"
 	}
 	if staging.IsMountPoint(dir) {
-		return "is a mount point, which cannot be replaced as a folder inside it can"
+		return "is a mount point (a folder inside it would do)"
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

@@ -87,7 +87,7 @@ type Loss struct {
 	// Where locates the first such record, as FILE:LINE.
 	Where string `json:"where,omitempty" anon:"drop"`
 	// Advice says what the user can do about it.
-	Advice string `json:"advice,omitempty" anon:"drop"`
+	Advice string `json:"advice,omitempty" anon:"keep"`
 }
 
 // Severity says what a Loss does to conclusions drawn from the trace.
