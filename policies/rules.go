@@ -158,6 +158,10 @@ type Wording struct {
 	// PreemptionExplained appends why preemption did not help, DoubledDot a second full stop,
 	// and ClaimsMentioned DynamicResources' remark before it.
 	PreemptionExplained, DoubledDot, ClaimsMentioned bool
+	// VetoUncounted prints a PreFilter's rejection once, without a count of nodes.
+	VetoUncounted bool
+	// ClaimInUseReworded says "node(s) unavailable due to" of a ReadWriteOncePod claim in use.
+	ClaimInUseReworded bool
 	// PreemptionSuccessExplained appends the node and the number of victims.
 	PreemptionSuccessExplained bool
 	// VolumeAffinityReworded says "didn't match PersistentVolume's node affinity".
