@@ -35,12 +35,17 @@ func (p *Pod) Kubernetes(shape *Shape, pin string) *v1.Pod {
 		},
 	}
 	for i, c := range shape.Containers {
+		// An infeasible resize is read from the status alone, which a trace keeps only if it differs.
+		if a := &c.Allocation; shape.ResizeInfeasible && !a.resizing() {
+			a.Actual, a.Allocated = a.Requests, a.Requests
+		}
 		c.addTo(pod, fmt.Sprint("container-", i))
 	}
 	for i := range shape.DeviceClaims {
 		name := fmt.Sprint("device-", i)
 		pod.Spec.ResourceClaims = append(pod.Spec.ResourceClaims, v1.PodResourceClaim{Name: name, ResourceClaimTemplateName: &name})
 	}
+	needFeatures(&pod.Spec, shape.NodeFeatures)
 	reportPodLevel(pod, shape.PodLevel)
 	if shape.ResizeInfeasible {
 		pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: v1.PodReasonInfeasible}}
@@ -65,8 +70,21 @@ func (c Container) addTo(pod *v1.Pod, name string) {
 			return v1.ContainerPort{HostIP: p.IP, Protocol: v1.Protocol(p.Protocol), HostPort: p.Port, ContainerPort: p.Port}
 		}),
 	})
-	if len(c.Allocation.Actual)+len(c.Allocation.Allocated) > 0 {
+	if c.Allocation.resizing() {
 		*statuses = append(*statuses, v1.ContainerStatus{Name: name, Resources: c.Allocation.kubeActual(), AllocatedResources: c.Allocation.Allocated.List()})
+	}
+}
+
+// needFeatures uses what the scheduler infers each of a pod's node features from.
+func needFeatures(spec *v1.PodSpec, features []string) {
+	if slices.Contains(features, "UserNamespacesHostNetworkSupport") {
+		spec.HostNetwork, spec.HostUsers = true, new(false)
+	}
+	if slices.Contains(features, "RestartAllContainersOnContainerExits") && len(spec.Containers) > 0 {
+		spec.Containers[0].RestartPolicy = new(v1.ContainerRestartPolicyNever)
+		spec.Containers[0].RestartPolicyRules = []v1.ContainerRestartRule{{
+			Action: "RestartAllContainers", ExitCodes: &v1.ContainerRestartRuleOnExitCodes{Operator: "In", Values: []int32{1}},
+		}}
 	}
 }
 
@@ -78,8 +96,10 @@ func (rs Resources) kubeRequests() v1.ResourceRequirements {
 	return v1.ResourceRequirements{Requests: rs.List(), Limits: limits.List()}
 }
 
+func (a Allocation) resizing() bool { return len(a.Actual)+len(a.Allocated) > 0 }
+
 func (a Allocation) kubeActual() *v1.ResourceRequirements {
-	return either(len(a.Actual) > 0, &v1.ResourceRequirements{Requests: a.Actual.List()}, nil)
+	return either(a.resizing(), &v1.ResourceRequirements{Requests: a.Actual.List()}, nil)
 }
 
 func (t Toleration) kubernetes() v1.Toleration {

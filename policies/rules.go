@@ -24,8 +24,6 @@ type Accounting struct {
 	OverheadScoredInMillicores bool
 	// PodLevelResources lets spec.resources replace the containers' total.
 	PodLevelResources bool
-	// IncomingPodLevelScored applies that also to the pod that NodeResourcesFit is scoring.
-	IncomingPodLevelScored bool
 	// InPlaceResize counts a container at the larger of its spec and its status.
 	InPlaceResize bool
 	// PodLevelResize does the same for spec.resources.
@@ -50,6 +48,11 @@ type Filtering struct {
 	SkewIgnoresExcludedNodes bool
 	// InclusionPolicies, MinDomains and SpreadMatchLabelKeys turn on those spread fields.
 	InclusionPolicies, MinDomains, SpreadMatchLabelKeys bool
+	// EmptySpreadCountsNone makes an empty spread selector count no placed pod, not all of them.
+	EmptySpreadCountsNone bool
+	// NegativeNamespacesMatchAll makes the incoming pod's namespaceSelector match every namespace
+	// if it would match one without labels.
+	NegativeNamespacesMatchAll bool
 	// ComparisonTolerations turns on the operators Lt and Gt.
 	ComparisonTolerations bool
 	// ReadWriteOncePod enforces that access mode.

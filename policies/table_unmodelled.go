@@ -38,12 +38,8 @@ var unmodelled = [...]row{
 
 	{name: "affinity-match-label-keys", history: onWith("MatchLabelKeysInPodAffinity"), plugin: InterPodAffinity.String(),
 		means: "adds matchLabelKeys and mismatchLabelKeys to a new pod's affinity selectors"},
-	{name: "negative-namespace-selector-bug", history: on("1.34").then(valueOff, "1.36.6", "1.35.10"), plugin: InterPodAffinity.String(),
-		means: "reads a pod's namespaceSelector of only NotIn and DoesNotExist as every namespace"},
 	{name: "spread-selector-merged", history: onWith("MatchLabelKeysInPodTopologySpreadSelectorMerge"), plugin: PodTopologySpread.String(),
 		means: "adds matchLabelKeys to a new pod's spread selectors, so later relabelling has no effect"},
-	{name: "empty-spread-selector-counts-none", history: on("1.27"), plugin: PodTopologySpread.String(),
-		means: "counts no pods for a spread constraint whose selector is empty"},
 	{name: "cloud-volume-limits", history: always(valueOn).then(valueOff, "1.31"), plugin: NodeVolumeLimits.String(),
 		means: "limits in-tree EBS, GCE PD and Azure disks with a filter for each"},
 	{name: "local-volumes-narrow-nodes", history: on("1.27").then(valueOff, "1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: VolumeBinding.String(),

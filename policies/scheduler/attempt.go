@@ -27,6 +27,7 @@ type attempt struct {
 
 	scoring    scoring
 	preemption preemption
+	volumes    volumeWork
 	// explanation, if set, collects what a decision otherwise discards.
 	explanation *Explanation
 
@@ -52,6 +53,7 @@ func (s *Scheduler) begin(p *Pod, turn Turn) *attempt {
 	a.sets.reset(len(*c.live))
 	a.scoring.nodes = nil
 	a.findHold()
+	a.findClaims()
 	for _, plugin := range a.plan.profile.Filters {
 		a.addTests(plugin)
 	}

@@ -54,7 +54,7 @@ type Cluster struct {
 
 // NewCluster returns an empty cluster whose pods take their shapes from trace.
 func NewCluster(trace *datasets.Trace) *Cluster {
-	c := &Cluster{trace: trace, priorities: map[int32]int{}}
+	c := &Cluster{trace: trace, priorities: map[int32]int{}, storage: newStorage(trace)}
 	c.live, c.cordoned = c.keep(), c.keep()
 	for _, name := range []string{datasets.CPU, datasets.Memory, datasets.EphemeralStorage, datasets.PodCount} {
 		c.resource(name)

@@ -20,8 +20,14 @@ func (a *attempt) message(e *Explanation) string {
 		return fmt.Sprintf("running PreFilter plugin %q: %s", a.hold.Plugin, holdReason(a.hold))
 	}
 	text := summarise(e, func(v *Verdict) []string { return v.Refusal.Reasons })
-	if a.vetoed() {
+	if a.vetoed() && a.rules.VetoUncounted {
 		text = fmt.Sprintf("0/%d nodes are available: %s.", len(e.Nodes), e.Nodes[0].Refusal.Reasons[0])
+	}
+	// The plugin that refused the nominated node is listed with those that narrowed the search.
+	if v := e.Verdict(a.scheduler.nominations.Of(a.pod)); v != nil && v.Refusal.Plugin != policies.NodeAffinity.String() {
+		plugins := []string{policies.NodeAffinity.String(), v.Refusal.Plugin}
+		slices.Sort(plugins)
+		text = strings.Replace(text, narrowedReason, fmt.Sprint(narrowedBy, plugins), 1)
 	}
 	if after := a.postFilterMessage(e); after != "" {
 		text += " " + after
@@ -38,6 +44,8 @@ func (a *attempt) postFilterMessage(e *Explanation) string {
 	}
 	var text string
 	switch {
+	case a.postFilterBreaks():
+		return "not found"
 	case e.Nominate != datasets.None && !a.rules.PreemptionSuccessExplained:
 		return ""
 	case e.Nominate != datasets.None:

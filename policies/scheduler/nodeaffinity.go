@@ -7,7 +7,11 @@ import (
 	"github.com/schedlens/schedlens/policies"
 )
 
-const nodeNameField = "metadata.name"
+const (
+	nodeNameField  = "metadata.name"
+	narrowedBy     = "node(s) didn't satisfy plugin(s) "
+	narrowedReason = narrowedBy + "[NodeAffinity]"
+)
 
 // A nodeAffinityPlan serves NodeAffinity. A nil set is no condition.
 type nodeAffinityPlan struct {
@@ -51,13 +55,17 @@ func (s *Scheduler) planNodeAffinity(p *plan) {
 	}
 	if names, all := namedNodes(shape.RequiredNodes); all && s.policy.Rules.AffinityNarrowsNodes {
 		affinity.conflicting = len(names) == 0
-		affinity.named = c.nodesWhere(newKey("named").texts(names), func(n *Node) bool { return slices.Contains(names, n.Name) })
+		affinity.named = c.nodesNamed(names)
 	}
 	if needs := shape.NodeFeatures; len(needs) > 0 {
 		p.features = c.nodesWhere(newKey("features").texts(needs), func(n *Node) bool {
 			return !slices.ContainsFunc(needs, func(need string) bool { return !slices.Contains(n.State.Features, need) })
 		})
 	}
+}
+
+func (c *Cluster) nodesNamed(names []string) *set {
+	return c.nodesWhere(newKey("named").texts(names), func(n *Node) bool { return slices.Contains(names, n.Name) })
 }
 
 // namedNodes returns the names that the terms allow, and whether every term gives names.
@@ -118,11 +126,13 @@ func (a *attempt) testNodeAffinity() {
 }
 
 // narrow limits the search to the named nodes, as a PreFilter does: the rest meet no other filter.
+// A nominated node is tried in any case.
 func (a *attempt) narrow(named set) {
-	a.tests = slices.Insert(a.tests, 0, test{
-		plugin: policies.NodeAffinity, reason: "node(s) didn't satisfy plugin(s) [NodeAffinity]",
-		unresolvable: true, refused: a.sets.without(*a.cluster.live, named),
-	})
+	refused := a.sets.without(*a.cluster.live, named)
+	if n := a.nominatedSlot(); n != noSlot {
+		refused.remove(n)
+	}
+	a.tests = slices.Insert(a.tests, 0, test{plugin: policies.NodeAffinity, reason: narrowedReason, unresolvable: true, refused: refused})
 }
 
 func (a *attempt) scoreNodeAffinity(nodes []slot, scores []int64) {

@@ -70,7 +70,7 @@ func (c *Cluster) setService(service *datasets.Service) {
 func (c *Cluster) setController(controller *datasets.Controller) {
 	ns, name := c.namespace(controller.Namespace), controllerName{controller.Kind, controller.Name}
 	// A controller's selector cannot be edited, so only its coming and going matter.
-	if old := ns.controllers[name]; old == nil || old.UID != controller.UID || controller.Deleted {
+	if old := ns.controllers[name]; old == nil || old.UID != controller.UID || old.Deleted != controller.Deleted {
 		ns.selectorEpoch++
 	}
 	ns.controllers[name] = controller

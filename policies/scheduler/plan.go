@@ -18,7 +18,8 @@ type plan struct {
 	ports    *tally
 	fit      fitPlan
 	spread   spreadPlan
-	partners *tally // the pods that match all of its required affinity terms, or nil
+	selected []*tally // the pods that each of its affinity terms selects
+	partners *tally   // the pods that match all of its required affinity terms, or nil
 
 	fitScore, balanceScore *column // nil if not scored
 	images                 imagePlan

@@ -86,8 +86,14 @@ func (t *Template) termsSelecting(yield func(*term) bool) {
 func (s *Scheduler) planPodAffinity(p *plan) {
 	var required []*datasets.PodTerm
 	for _, t := range p.template.terms {
-		if t.required() && !t.Anti {
-			required = append(required, t.PodTerm)
+		spec, selected := t.PodTerm, t.selected
+		if s.policy.Rules.NegativeNamespacesMatchAll && spec.NamespaceSelector.Matches(nil) {
+			spec = new(*spec)
+			spec.NamespaceSelector = &datasets.Selector{}
+			selected = s.cluster.selectedByAll(p.template.Shape.Namespace, spec)
+		}
+		if p.selected = append(p.selected, selected); t.required() && !t.Anti {
+			required = append(required, spec)
 		}
 	}
 	if len(required) > 0 {
@@ -107,9 +113,9 @@ func (a *attempt) testPodAffinity() {
 	if a.plan.partners != nil {
 		a.testPartners()
 	}
-	for _, t := range template.terms {
+	for i, t := range template.terms {
 		if t.required() && t.Anti {
-			a.forbid(policies.InterPodAffinity, t.selected, t.topology, "node(s) didn't match pod anti-affinity rules")
+			a.forbid(policies.InterPodAffinity, a.plan.selected[i], t.topology, "node(s) didn't match pod anti-affinity rules")
 		}
 	}
 	for t := range template.termsSelecting {
@@ -162,9 +168,9 @@ func (a *attempt) preparePulls() {
 	template, profile := a.pod.Template, a.plan.profile
 	a.scoring.pulls = a.scoring.pulls[:0]
 	prefers := false
-	for _, t := range template.terms {
+	for i, t := range template.terms {
 		if !t.required() {
-			a.addPull(t, t.selected, int64(t.Weight))
+			a.addPull(t, a.plan.selected[i], int64(t.Weight))
 			prefers = true
 		}
 	}
@@ -218,8 +224,13 @@ func (s *Scheduler) Awaits(p *Pod, other *Template, arrival bool) (byAffinity, b
 	if plan.partners != nil && plan.partners.includes(other) {
 		return true, bySpread
 	}
-	repels := func(carrier, target *Template) bool {
-		return slices.ContainsFunc(carrier.terms, func(t *term) bool { return t.required() && t.Anti && t.selected.includes(target) })
+	if arrival {
+		return false, bySpread
 	}
-	return !arrival && (repels(p.Template, other) || repels(other, p.Template)), bySpread
+	for i, t := range p.Template.terms {
+		if t.required() && t.Anti && plan.selected[i].includes(other) {
+			return true, bySpread
+		}
+	}
+	return slices.ContainsFunc(other.terms, func(t *term) bool { return t.required() && t.Anti && t.selected.includes(p.Template) }), bySpread
 }

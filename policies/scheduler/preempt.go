@@ -44,6 +44,9 @@ func (a *attempt) postFilter(d *Decision) {
 		d.Clears = a.rules.ClearsWithoutPostFilter && nomination == policies.NominationCleared
 		return
 	}
+	if a.postFilterBreaks() {
+		return
+	}
 	if reason := a.ineligible(resolvable); reason != "" {
 		a.explanation.noteIneligible(reason)
 		return
@@ -58,6 +61,12 @@ func (a *attempt) postFilter(d *Decision) {
 		return
 	}
 	d.Nominate, d.Victims, d.Violations = a.cluster.slots[best.node].ID, slices.Clone(best.victims), best.violations
+}
+
+// postFilterBreaks reports whether a veto came before DynamicResources' PreFilter could run. Its
+// PostFilter then fails for want of its state, which leaves a nomination as it is.
+func (a *attempt) postFilterBreaks() bool {
+	return a.veto.reason != "" && slices.Contains(a.plan.profile.Filters, policies.DynamicResources)
 }
 
 // ineligible says why the pod may not preempt, or returns "".

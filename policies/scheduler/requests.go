@@ -27,7 +27,10 @@ func markRelevant(r *policies.Accounting, shape *datasets.Shape) {
 		r.InPlaceResize, r.PodLevelResize, r.ResizeSumsFirst = true, true, true
 	}
 	if len(shape.PodLevel.Requests) > 0 {
-		r.PodLevelResources, r.IncomingPodLevelScored = true, true
+		r.PodLevelResources = true
+	}
+	if len(shape.Overhead) > 0 {
+		r.OverheadScoredInMillicores = true
 	}
 }
 
@@ -35,13 +38,13 @@ func markRelevant(r *policies.Accounting, shape *datasets.Shape) {
 // in those share their ledger and their cached scores.
 func onlyRelevant(r, relevant policies.Accounting) policies.Accounting {
 	return policies.Accounting{
-		Sidecars:               r.Sidecars && relevant.Sidecars,
-		ResidentSidecarsScored: r.ResidentSidecarsScored && relevant.ResidentSidecarsScored,
-		PodLevelResources:      r.PodLevelResources && relevant.PodLevelResources,
-		IncomingPodLevelScored: r.IncomingPodLevelScored && relevant.IncomingPodLevelScored,
-		InPlaceResize:          r.InPlaceResize && relevant.InPlaceResize,
-		PodLevelResize:         r.PodLevelResize && relevant.PodLevelResize,
-		ResizeSumsFirst:        r.ResizeSumsFirst && relevant.ResizeSumsFirst,
+		Sidecars:                   r.Sidecars && relevant.Sidecars,
+		ResidentSidecarsScored:     r.ResidentSidecarsScored && relevant.ResidentSidecarsScored,
+		PodLevelResources:          r.PodLevelResources && relevant.PodLevelResources,
+		OverheadScoredInMillicores: r.OverheadScoredInMillicores && relevant.OverheadScoredInMillicores,
+		InPlaceResize:              r.InPlaceResize && relevant.InPlaceResize,
+		PodLevelResize:             r.PodLevelResize && relevant.PodLevelResize,
+		ResizeSumsFirst:            r.ResizeSumsFirst && relevant.ResizeSumsFirst,
 	}
 }
 
@@ -82,9 +85,10 @@ func (c *Cluster) newDemand(shape *datasets.Shape, rules policies.Accounting) *d
 		d.resident[at], _ = resident.total(name)
 
 		incoming := actual
-		incoming.PodLevelResources = rules.PodLevelResources && rules.IncomingPodLevelScored
+		incoming.overheadInCores = at == cpu && !rules.OverheadScoredInMillicores
 		d.incomingReal[at], _ = incoming.total(name)
-		incoming.fallback = assumed[at]
+		// Upstream never tells NodeResourcesFit's scorer that pod-level requests are on.
+		incoming.fallback, incoming.PodLevelResources = assumed[at], false
 		d.incoming[at], _ = incoming.total(name)
 	}
 	return d
@@ -102,7 +106,7 @@ func requestedNames(shape *datasets.Shape) func(func(string) bool) {
 			}
 		}
 	}
-	note(shape.Overhead, shape.PodLevel.Requests)
+	note(shape.Overhead, shape.PodLevel.Requests, shape.PodLevel.Actual, shape.PodLevel.Allocated)
 	for i := range shape.Containers {
 		a := &shape.Containers[i].Allocation
 		note(a.Requests, a.Actual, a.Allocated)
@@ -145,6 +149,9 @@ func (r reading) total(name string) (total int64, requested bool) {
 		for _, v := range []view{specView, allocatedView, actualView} {
 			if v != specView || !r.shape.ResizeInfeasible {
 				sum, listed := r.containers(name, v)
+				if whole := &r.shape.PodLevel; v != specView && r.PodLevelResize && len(whole.Actual) > 0 && len(whole.Allocated) > 0 {
+					sum, listed = r.look(whole, name, v)
+				}
 				total, requested = max(total, sum), requested || listed
 			}
 		}

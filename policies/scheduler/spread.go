@@ -24,8 +24,10 @@ type spreadPlan struct {
 
 type constraint struct {
 	*datasets.Spread
-	peers    *tally
-	topology *topology
+	// peers are the pods that it selects, and counted those that add to a domain's count. They
+	// differ where an empty selector counts none, but still sees victims and nominees come and go.
+	peers, counted *tally
+	topology       *topology
 	// self is 1 if the pod matches its own selector.
 	self int32
 }
@@ -53,6 +55,9 @@ func (s *Scheduler) planSpread(p *plan) {
 			selector = spreadSelector(spec, t.Labels, rules.SpreadMatchLabelKeys)
 		}
 		added := constraint{Spread: spec, peers: c.selectedIn(t.Shape.Namespace, selector, true), topology: c.topology(spec.TopologyKey)}
+		if added.counted = added.peers; rules.EmptySpreadCountsNone && selector != nil && len(selector.Requirements) == 0 {
+			added.counted = &tally{}
+		}
 		if selector.Matches(t.Labels) {
 			added.self = 1
 		}
@@ -111,7 +116,7 @@ func (a *attempt) testSpread() {
 		if !a.rules.SkewIgnoresExcludedNodes {
 			counted = *a.cluster.live
 		}
-		t.counts = a.countByDomain(c.peers, c.topology, counted)
+		t.counts = a.countByDomain(c.counted, c.topology, counted)
 		if !a.rules.MinDomains || c.MinDomains <= 1 || a.domainsAmong(c.topology, t.scope) >= int(c.MinDomains) {
 			t.rivals, t.least = t.scope, t.counts.least(t.scope, &a.sets)
 		}
@@ -160,9 +165,9 @@ func (a *attempt) prepareSpread(nodes set) {
 		soft := softCount{labelled: *c.topology.labelled, offset: float64(c.MaxSkew - 1)}
 		var domains int
 		if c.TopologyKey == v1.LabelHostname {
-			soft.counts, domains = a.countByNode(c.peers, s.spreadable), s.spreadable.count()
+			soft.counts, domains = a.countByNode(c.counted, s.spreadable), s.spreadable.count()
 		} else {
-			soft.counts, domains = a.countByDomain(c.peers, c.topology, a.included(all, c)), a.domainsAmong(c.topology, s.spreadable)
+			soft.counts, domains = a.countByDomain(c.counted, c.topology, a.included(all, c)), a.domainsAmong(c.topology, s.spreadable)
 			if _, blank := c.topology.byValue[""]; !blank && !s.spreadable.within(soft.labelled) {
 				domains++ // the nodes without the label
 			}

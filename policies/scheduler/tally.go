@@ -135,10 +135,9 @@ func (c *Cluster) joinTallies(template *Template) {
 	}
 }
 
-// selectedIn returns the tally of one namespace's pods that a selector matches. An empty
-// selector counts nothing, as in spreading.
+// selectedIn returns the tally of one namespace's pods that a selector matches.
 func (c *Cluster) selectedIn(namespace string, s *datasets.Selector, skipsTerminating bool) *tally {
 	return c.tally(newKey("selected").text(namespace).selector(s), s, skipsTerminating, func(t *Template) bool {
-		return t.Shape.Namespace == namespace && s.Matches(t.Labels) && len(s.Requirements) > 0
+		return t.Shape.Namespace == namespace && s.Matches(t.Labels)
 	})
 }

@@ -25,7 +25,7 @@ type topology struct {
 
 type domain struct {
 	value   string
-	size    int
+	slots   []slot
 	members *set // for the first fewDomains only
 }
 
@@ -67,7 +67,7 @@ func (t *topology) assign(c *Cluster, n slot, labels datasets.Labels) {
 		t.byValue[value], t.domains[id].value = id, value
 	}
 	d := &t.domains[id]
-	if d.size++; d.size == 2 {
+	if d.slots = append(d.slots, n); len(d.slots) == 2 {
 		t.shared++
 	}
 	if d.members != nil {
@@ -100,7 +100,7 @@ func (t *topology) unassign(n slot) {
 	if d.members != nil {
 		d.members.remove(n)
 	}
-	switch d.size--; d.size {
+	switch d.slots = without(d.slots, n); len(d.slots) {
 	case 1:
 		t.shared--
 	case 0:

@@ -1,0 +1,114 @@
+package scheduler
+
+import (
+	"cmp"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// DeriveVolumes makes the cluster ignore the recorded binding of claims that waited for their
+// first consumer: that followed from the recorded placement. BindVolumes decides it afresh.
+func (c *Cluster) DeriveVolumes() { c.storage.derived = true }
+
+// BindVolumes gives a pod's waiting claims their volumes on the node that it is about to be
+// placed on, and reports whether there were any.
+func (s *Scheduler) BindVolumes(p *Pod, id datasets.NodeID) bool {
+	c, n := s.cluster, s.cluster.slotOf(id)
+	if len(p.Record.Claims) == 0 || n == noSlot {
+		return false
+	}
+	waiting := s.begin(p, Drawn(0, 0)).volumes.waiting
+	for i := range waiting {
+		w := &waiting[i]
+		v := w.volumeAt(n)
+		if v == nil {
+			v = c.storage.volumes.at(provisionedName(w.Claim))
+			c.setVolume(v, provisioned(w, c.slots[n]))
+		}
+		taken, served := *v.Volume, *w.Claim
+		taken.ClaimNamespace, taken.ClaimName, taken.ClaimUID, taken.Phase = w.Namespace, w.Name, w.UID, string(v1.VolumeBound)
+		served.Volume, served.BindCompleted, served.Phase = taken.Name, true, string(v1.ClaimBound)
+		v.derived, w.derived = true, true
+		c.setVolume(v, &taken)
+		c.setClaim(w.claim, &served)
+	}
+	return len(waiting) > 0
+}
+
+// provisioned returns the volume that a provisioner would make for a claim on a node. It is tied
+// to the node by the labels that tied the recorded volume of the claim, or else of its class, or
+// else by the zone.
+func provisioned(w *waiter, node *Node) *datasets.Volume {
+	zonal := datasets.Volume{
+		Driver: cmp.Or(migratedDrivers[w.class.Provisioner], w.class.Provisioner),
+		Nodes:  []datasets.NodeTerm{{Labels: []datasets.Requirement{{Key: v1.LabelTopologyZone, Operator: "In"}}}},
+	}
+	example := cmp.Or(w.example, w.class.example, &zonal)
+	v := &datasets.Volume{Object: datasets.Object{Name: provisionedName(w.Claim)}, Driver: example.Driver, Nodes: example.Nodes}
+	if len(v.Nodes) == 0 || matchesAny(v.Nodes, node) {
+		return v
+	}
+	var here datasets.Labels
+	for _, requirement := range v.Nodes[0].Labels {
+		if value, labelled := node.State.Labels.Lookup(requirement.Key); labelled {
+			here = here.With(requirement.Key, value)
+		}
+	}
+	v.Nodes = termsOf(datasets.SelectorOf(here))
+	return v
+}
+
+// provisionedName is one that no real volume can have.
+func provisionedName(c *datasets.Claim) string { return c.Namespace + "/" + c.Name }
+
+// claimAsDerived returns a recorded version of a claim without what the recorded scheduler
+// brought about.
+func (c *Cluster) claimAsDerived(entry *claim, row *datasets.Claim) *datasets.Claim {
+	old := entry.Claim
+	if old == nil || row.Deleted || row.UID != old.UID {
+		c.release(entry)
+		return row
+	}
+	entry.derived = entry.derived || row.SelectedNode != "" && old.SelectedNode == "" && c.storage.waits(old)
+	if !entry.derived {
+		return row
+	}
+	kept := *row
+	kept.SelectedNode, kept.Volume, kept.BindCompleted, kept.Phase = "", old.Volume, old.BindCompleted, old.Phase
+	return &kept
+}
+
+// release frees the volume that BindVolumes gave a claim. The record recycles the one that it
+// bound, which may be another.
+func (c *Cluster) release(entry *claim) {
+	if v := entry.reserved; entry.derived && v != nil && v.derived && v.Volume != nil && reservedFor(v.Volume, entry.Claim) {
+		freed := *v.Volume
+		freed.ClaimNamespace, freed.ClaimName, freed.ClaimUID, freed.Phase = "", "", "", string(v1.VolumeAvailable)
+		c.setVolume(v, present(&freed, freed.Name == provisionedName(entry.Claim)))
+	}
+	entry.derived = false
+}
+
+// volumeAsDerived does the same for a volume. Both row and the result are nil for none.
+func (s *storage) volumeAsDerived(entry *volume, row *datasets.Volume, actor datasets.Actor) *datasets.Volume {
+	old := entry.Volume
+	if row != nil && row.ClaimName != "" {
+		claim := s.claims.at(objectName{row.ClaimNamespace, row.ClaimName})
+		if actor == datasets.Scheduler && claim.Claim != nil {
+			claim.derived = true
+		}
+		entry.derived = entry.derived || claim.derived
+	}
+	switch {
+	case !entry.derived:
+		return row
+	case old != nil && (row != nil || old.ClaimName != ""):
+		return old
+	case row != nil && row.ClaimName != "": // provisioned for the recorded placement
+		return nil
+	}
+	entry.derived = false
+	return row
+}

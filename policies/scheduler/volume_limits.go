@@ -1,0 +1,186 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedlens/schedlens/policies"
+)
+
+// migratedDrivers are the CSI drivers that serve the in-tree provisioners and inline disks.
+var migratedDrivers = map[string]string{
+	"kubernetes.io/aws-ebs": "ebs.csi.aws.com", "awsElasticBlockStore": "ebs.csi.aws.com",
+	"kubernetes.io/gce-pd": "pd.csi.storage.gke.io", "gcePersistentDisk": "pd.csi.storage.gke.io",
+	"kubernetes.io/azure-disk": "disk.csi.azure.com", "kubernetes.io/cinder": "cinder.csi.openstack.org",
+	"kubernetes.io/portworx-volume": "pxd.portworx.com",
+}
+
+// An attachment is one volume that counts against a driver's limit on a node, however many pods
+// there use it.
+type attachment struct {
+	driver string
+	claim  *claim
+	disk   string
+}
+
+// limits is NodeVolumeLimits' part of an attempt.
+type limits struct {
+	wanted, attached []attachment
+}
+
+// attachments appends those of a pod that the list lacks.
+func (s *storage) attachments(p *Pod, list []attachment) []attachment {
+	add := func(a attachment) {
+		if a.driver != "" && !slices.Contains(list, a) {
+			list = append(list, a)
+		}
+	}
+	for _, name := range p.Record.Claims {
+		if entry := s.claimOf(p, name); entry.Claim != nil {
+			add(attachment{driver: s.driverOf(entry), claim: entry})
+		}
+	}
+	for _, disk := range p.Template.Shape.Disks {
+		add(attachment{driver: migratedDrivers[disk.Kind], disk: disk.ID})
+	}
+	return list
+}
+
+func (s *storage) driverOf(entry *claim) string {
+	if v := s.volumes[entry.Volume]; v != nil && v.Volume != nil {
+		return v.Driver
+	}
+	if class := s.classes.at(entry.Class); class.StorageClass != nil {
+		return cmp.Or(migratedDrivers[class.Provisioner], class.Provisioner)
+	}
+	return ""
+}
+
+// recountAttachments notes that a claim's driver may have changed.
+func (c *Cluster) recountAttachments(entry *claim) {
+	for _, p := range entry.users {
+		c.columns.invalidate(p.Node.slot, len(c.slots))
+	}
+}
+
+func (a *attempt) testVolumeLimits() {
+	c, l := a.cluster, &a.volumes.limits
+	l.wanted = c.storage.attachments(a.pod, l.wanted[:0])
+	var refused set
+	for i, wanted := range l.wanted {
+		if countFor(wanted.driver, l.wanted[:i]) > 0 {
+			continue
+		}
+		a.testDriver(wanted.driver)
+		if !c.storage.limited[wanted.driver] {
+			continue
+		}
+		if refused == nil {
+			refused = a.sets.empty()
+		}
+		refused.or(c.refresh(c.shortOfAttachments(wanted.driver, countFor(wanted.driver, l.wanted)), *c.live).members)
+	}
+	if refused == nil {
+		return
+	}
+	// A node that has one of the volumes already needs room for fewer.
+	for _, wanted := range l.wanted {
+		if wanted.claim == nil {
+			for n := range refused.all {
+				refused.put(n, !a.withinLimits(n, nil))
+			}
+			continue
+		}
+		for _, user := range wanted.claim.users {
+			refused.put(user.Node.slot, !a.withinLimits(user.Node.slot, nil))
+		}
+	}
+	a.tests = append(a.tests, test{
+		plugin: policies.NodeVolumeLimits, kind: customTest, reason: "node(s) exceed max volume count",
+		refused: refused, retest: (*attempt).withinLimits,
+	})
+}
+
+func countFor(driver string, list []attachment) (count int64) {
+	for i := range list {
+		if list[i].driver == driver {
+			count++
+		}
+	}
+	return count
+}
+
+// testDriver refuses the nodes without a driver that asks for that. A node that the trace does
+// not have was made up by a simulation, and is taken to have it.
+func (a *attempt) testDriver(name string) {
+	c := a.cluster
+	if driver := c.storage.drivers[name]; !a.rules.VolumeLimitScaling || driver == nil || !driver.RequiredOnNode {
+		return
+	}
+	lacking := c.column(newKey("lacks driver").text(name), func(col *column, nodes []slot) {
+		for _, n := range nodes {
+			installed := c.storage.csiNodes[c.slots[n].Name]
+			col.members.put(n, int(c.slots[n].ID) < len(c.trace.Nodes) && (installed == nil || !slices.Contains(installed.Drivers, name)))
+		}
+	})
+	a.tests = append(a.tests, test{
+		plugin: policies.NodeVolumeLimits, reason: name + " CSI driver is not installed on the node", refused: c.refresh(lacking, *c.live).members,
+	})
+}
+
+// shortOfAttachments holds the nodes that cannot attach that many more of a driver's volumes.
+func (c *Cluster) shortOfAttachments(driver string, more int64) *column {
+	return c.column(newKey("attachments").text(driver).number(more), func(col *column, nodes []slot) {
+		var attached []attachment
+		for _, n := range nodes {
+			attached = c.attachedTo(n, nil, attached[:0])
+			col.members.put(n, c.overLimit(n, driver, countFor(driver, attached)+more))
+		}
+	})
+}
+
+func (c *Cluster) overLimit(n slot, driver string, count int64) bool {
+	installed := c.storage.csiNodes[c.slots[n].Name]
+	if installed == nil {
+		return false
+	}
+	limit, limited := installed.Limits.Lookup(driver)
+	return limited && count > limit
+}
+
+// attachedTo appends the volumes on a node, after some moves.
+func (c *Cluster) attachedTo(n slot, moves []move, list []attachment) []attachment {
+	add := func(p *Pod, there int32) {
+		if len(p.Record.Claims)+len(p.Template.Shape.Disks) == 0 {
+			return
+		}
+		for _, m := range moves {
+			if m.pod == p {
+				there += m.sign
+			}
+		}
+		if there > 0 {
+			list = c.storage.attachments(p, list)
+		}
+	}
+	for _, p := range c.slots[n].Pods {
+		add(p, 1)
+	}
+	for _, m := range moves {
+		if m.pod.Node == nil {
+			add(m.pod, 0)
+		}
+	}
+	return list
+}
+
+// withinLimits checks only the drivers to which the pod adds a volume.
+func (a *attempt) withinLimits(n slot, moves []move) bool {
+	c, l := a.cluster, &a.volumes.limits
+	l.attached = c.attachedTo(n, moves, l.attached[:0])
+	before := len(l.attached)
+	l.attached = c.storage.attachments(a.pod, l.attached)
+	return !slices.ContainsFunc(l.attached[before:], func(added attachment) bool {
+		return c.overLimit(n, added.driver, countFor(added.driver, l.attached))
+	})
+}

@@ -1,0 +1,236 @@
+package scheduler
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// storage is the volumes, claims and drivers that the volume plugins read.
+//
+// Many logs leave these objects out or start after they were made. So a claim or volume is
+// missing only if the trace shows it at another time, or has the scheduler saying so. One that
+// the trace is silent on puts no condition on a pod.
+type storage struct {
+	claims   entries[objectName, claim]
+	volumes  entries[string, volume]
+	classes  entries[string, class]
+	drivers  map[string]*datasets.CSIDriver
+	csiNodes map[string]*datasets.CSINode
+	// limited are the drivers for which some node has had a limit.
+	limited map[string]bool
+	// missed are the names of the claims that the scheduler's recorded messages complain of.
+	missed map[string]bool
+	// derived says that BindVolumes, not the record, binds the claims that wait for a consumer.
+	derived bool
+}
+
+type objectName struct{ namespace, name string }
+
+// entries hold what is known of each name, whether or not an object has it now.
+type entries[K comparable, V any] map[K]*V
+
+func (e entries[K, V]) at(name K) *V {
+	if e[name] == nil {
+		e[name] = new(V)
+	}
+	return e[name]
+}
+
+type claim struct {
+	*datasets.Claim // nil while there is none
+	shown           bool
+	users           []*Pod // those on nodes that exist
+	// reserved is the volume whose claimRef names it, and example the last that the trace has.
+	reserved *volume
+	example  *datasets.Volume
+	// derived says that the record's binding of it is ignored.
+	derived bool
+}
+
+type volume struct {
+	*datasets.Volume // nil while there is none
+	shown            bool
+	area             *area
+	claim            *claim // the last that named it
+	// derived says that the record's binding of it is ignored.
+	derived bool
+}
+
+type class struct {
+	*datasets.StorageClass // nil while there is none
+	shown                  bool
+	// open are the volumes that any claim may take, smallest first.
+	open       []*volume
+	capacities []capacity
+	// example is a volume of the class from anywhere in the trace.
+	example *datasets.Volume
+}
+
+type capacity struct {
+	*datasets.StorageCapacity
+	area *area
+}
+
+var missedClaim = regexp.MustCompile(`persistentvolumeclaim "([^"]+)" not found|create the persistentvolumeclaim "([^"]+)"`)
+
+func newStorage(trace *datasets.Trace) storage {
+	s := storage{
+		claims: entries[objectName, claim]{}, volumes: entries[string, volume]{}, classes: entries[string, class]{},
+		drivers: map[string]*datasets.CSIDriver{}, csiNodes: map[string]*datasets.CSINode{},
+		limited: map[string]bool{}, missed: map[string]bool{},
+	}
+	for i := range trace.StorageClasses {
+		s.classes.at(trace.StorageClasses[i].Name).shown = true
+	}
+	for i := range trace.Volumes {
+		if v := &trace.Volumes[i]; !v.Deleted {
+			s.volumes.at(v.Name).shown, s.classes.at(v.Class).example = true, v
+			s.claims.at(objectName{v.ClaimNamespace, v.ClaimName}).example = v
+		}
+	}
+	for i := range trace.Claims {
+		if c := &trace.Claims[i]; !c.Deleted {
+			s.claims.at(objectName{c.Namespace, c.Name}).shown = true
+			// Only a claim that waited for its consumer is given a node.
+			if class := s.classes.at(c.Class); c.SelectedNode != "" && !class.shown {
+				class.StorageClass = &datasets.StorageClass{Provisioner: cmp.Or(cmp.Or(class.example, &datasets.Volume{}).Driver, "unknown"), WaitForConsumer: true}
+			}
+		}
+	}
+	for _, message := range trace.Messages {
+		if match := missedClaim.FindStringSubmatch(message.Text); match != nil {
+			s.missed[match[1]+match[2]] = true
+		}
+	}
+	return s
+}
+
+// present returns an object, or nil for the version that deletes it.
+func present[T any](row *T, deleted bool) *T {
+	if deleted {
+		return nil
+	}
+	return row
+}
+
+func (c *Cluster) applyToStorage(change *datasets.Change) {
+	t, s, ref := c.trace, &c.storage, change.Ref
+	switch change.Kind {
+	case datasets.ClaimSet:
+		row := &t.Claims[ref]
+		entry := s.claims.at(objectName{row.Namespace, row.Name})
+		if s.derived {
+			row = c.claimAsDerived(entry, row)
+		}
+		c.setClaim(entry, present(row, row.Deleted))
+	case datasets.VolumeSet:
+		row := &t.Volumes[ref]
+		entry := s.volumes.at(row.Name)
+		if row = present(row, row.Deleted); s.derived {
+			row = s.volumeAsDerived(entry, row, change.Actor)
+		}
+		c.setVolume(entry, row)
+	case datasets.StorageClassSet:
+		row := &t.StorageClasses[ref]
+		s.classes.at(row.Name).StorageClass = present(row, row.Deleted)
+		c.columns.dropAll()
+	case datasets.CSINodeSet:
+		c.setCSINode(&t.CSINodes[ref])
+	case datasets.CSIDriverSet:
+		s.drivers[t.CSIDrivers[ref].Name] = &t.CSIDrivers[ref]
+	case datasets.CapacitySet:
+		s.setCapacity(&t.Capacities[ref])
+	}
+}
+
+func (c *Cluster) setClaim(entry *claim, row *datasets.Claim) {
+	if entry.Claim = row; row != nil && row.Volume != "" {
+		c.storage.volumes.at(row.Volume).claim = entry
+	}
+	c.recountAttachments(entry)
+}
+
+func (c *Cluster) setVolume(entry *volume, row *datasets.Volume) {
+	s := &c.storage
+	if old := entry.Volume; old != nil && isOpen(old) {
+		class := s.classes.at(old.Class)
+		class.open = without(class.open, entry)
+	}
+	entry.Volume, entry.area = row, nil
+	if entry.claim != nil {
+		c.recountAttachments(entry.claim)
+	}
+	switch {
+	case row == nil:
+	case row.ClaimName != "":
+		s.claims.at(objectName{row.ClaimNamespace, row.ClaimName}).reserved = entry
+	case isOpen(row):
+		class := s.classes.at(row.Class)
+		at, _ := slices.BinarySearchFunc(class.open, entry, func(a, b *volume) int {
+			return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Name, b.Name))
+		})
+		class.open = slices.Insert(class.open, at, entry)
+	}
+}
+
+func isOpen(v *datasets.Volume) bool {
+	return v.ClaimName == "" && v.Phase == string(v1.VolumeAvailable)
+}
+
+func (c *Cluster) setCSINode(row *datasets.CSINode) {
+	s := &c.storage
+	s.csiNodes[row.Name] = row
+	for _, limit := range row.Limits {
+		s.limited[limit.Name] = true
+	}
+	for n := range c.live.all {
+		if c.slots[n].Name == row.Name {
+			c.columns.invalidate(n, len(c.slots))
+		}
+	}
+}
+
+func (s *storage) setCapacity(row *datasets.StorageCapacity) {
+	for _, class := range s.classes {
+		class.capacities = slices.DeleteFunc(class.capacities, func(c capacity) bool { return c.Name == row.Name && c.Namespace == row.Namespace })
+	}
+	if row.Nodes != nil {
+		class := s.classes.at(row.Class)
+		class.capacities = append(class.capacities, capacity{row, newArea(termsOf(row.Nodes))})
+	}
+}
+
+func termsOf(s *datasets.Selector) []datasets.NodeTerm {
+	if len(s.Requirements) == 0 {
+		return nil
+	}
+	return []datasets.NodeTerm{{Labels: s.Requirements}}
+}
+
+// claimOf returns what is known of one of a pod's claims.
+func (s *storage) claimOf(p *Pod, name string) *claim {
+	return s.claims.at(objectName{p.Record.Namespace, name})
+}
+
+func (c *Cluster) countVolumes(p *Pod, sign int32) {
+	for _, name := range p.Record.Claims {
+		if entry := c.storage.claimOf(p, name); sign > 0 {
+			entry.users = append(entry.users, p)
+		} else {
+			entry.users = without(entry.users, p)
+		}
+	}
+}
+
+func (c *claim) bound() bool { return c.Volume != "" && c.BindCompleted }
+
+// waits reports whether a claim is bound only once a pod that uses it has a node.
+func (s *storage) waits(c *datasets.Claim) bool {
+	class := s.classes.at(c.Class)
+	return c.Volume == "" && class.StorageClass != nil && class.WaitForConsumer
+}
