@@ -83,6 +83,7 @@ func (a *attempt) testVolumeLimits() {
 	if refused == nil {
 		return
 	}
+	refused.and(*c.live)
 	// A node that has one of the volumes already needs room for fewer.
 	for _, wanted := range l.wanted {
 		if wanted.claim == nil {
