@@ -1,0 +1,192 @@
+package shadow
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// Unseen returns the differing settings that Compare cannot show, because they act on what
+// follows a decision: how long a nomination lasts, when a pod is tried again, and scaling.
+func Unseen(differences []policies.Difference) []string {
+	var settings []string
+	for _, d := range differences {
+		if d.Effect == policies.AffectsTiming || strings.HasPrefix(d.Setting, "autoscaler") ||
+			slices.Contains([]string{"nomination", "clears-without-post-filter"}, d.Setting) {
+			settings = append(settings, d.Setting)
+		}
+	}
+	return settings
+}
+
+// Compare puts each recorded decision to two policies. The rivalry has the candidate as its own
+// policy and the baseline as the rival. It fails only if ctx ends.
+//
+// A pod's outcome is the policy's answer at its last recorded decision or, if the policy alone
+// would have bound it at an earlier one, that binding.
+func Compare(ctx context.Context, script *replay.Script, baseline, candidate *policies.Policy, rivalry *replay.Rivalry, seed uint64) (b, c *replay.Result, err error) {
+	w := newWalk(script)
+	cmp := comparison{walk: w, seed: seed, baseline: w.newSide(baseline), candidate: w.newSide(candidate)}
+	cmp.referee = rivalry.Referee(w.cluster, cmp.candidate.Scheduler, w.nominations)
+	b, c = cmp.baseline.result, cmp.candidate.result
+	c.Disputes, c.Exercised = map[datasets.PodID]replay.Dispute{}, map[string]int64{}
+	if err := w.run(ctx, cmp.decide); err != nil {
+		return nil, nil, err
+	}
+	return b, c, nil
+}
+
+type comparison struct {
+	*walk
+	seed                uint64
+	baseline, candidate side
+	referee             *replay.Referee
+}
+
+// A side is one policy and its answers.
+type side struct {
+	*scheduler.Scheduler
+	result *replay.Result
+	// settled are the pods that it bound at a decision where the other side did not do the same.
+	settled map[datasets.PodID]bool
+}
+
+func (w *walk) newSide(policy *policies.Policy) side {
+	return side{scheduler.New(w.cluster, policy, w.nominations), recorded(w.script), map[datasets.PodID]bool{}}
+}
+
+func (s *side) queues(p *scheduler.Pod) bool { return s.Admits(p) && s.Handles(p) }
+
+func (c *comparison) decide(s *stop) {
+	if s.pod == nil {
+		return
+	}
+	inBaseline, inCandidate := c.baseline.queues(s.pod), c.candidate.queues(s.pod)
+	if !inBaseline && !inCandidate {
+		return
+	}
+	asked := c.baseline
+	if !inBaseline {
+		asked = c.candidate
+	}
+	turn := s.explaining(asked.Scheduler, c.seed)
+	ours := scheduler.Decision{Node: datasets.None, Nominate: datasets.None}
+	theirs, dispute, differ := ours, replay.Dispute{}, true
+	switch {
+	case inBaseline && inCandidate:
+		ours = c.candidate.Schedule(s.pod, turn)
+		theirs, dispute, differ = c.referee.Ask(s.pod, turn, &ours)
+	case inBaseline:
+		theirs, dispute = c.baseline.Schedule(s.pod, turn), c.admission(s)
+	default:
+		ours, dispute = c.candidate.Schedule(s.pod, turn), c.admission(s)
+	}
+	if differ {
+		c.dispute(s.pod, dispute, &ours, &theirs)
+	}
+	c.baseline.answer(s, &theirs, differ)
+	c.candidate.answer(s, &ours, differ)
+}
+
+func (c *comparison) admission(s *stop) replay.Dispute {
+	return replay.Dispute{At: s.at, Kind: replay.ByAdmission, Own: datasets.None, Rival: datasets.None, Refused: datasets.None, Other: datasets.None}
+}
+
+func (c *comparison) dispute(p *scheduler.Pod, d replay.Dispute, ours, theirs *scheduler.Decision) {
+	result := c.candidate.result
+	result.Exercised[d.Setting]++
+	if !c.baseline.settled[p.ID] && !c.candidate.settled[p.ID] {
+		result.Disputes[p.ID] = d
+	}
+	d.Kind, d.Other = replay.AsVictim, p.ID
+	for _, victim := range slices.Concat(ours.Victims, theirs.Victims) {
+		if slices.Contains(ours.Victims, victim) != slices.Contains(theirs.Victims, victim) {
+			result.Disputes[victim.ID] = d
+		}
+	}
+}
+
+// answer enters a decision in the side's outcomes.
+func (s *side) answer(at *stop, d *scheduler.Decision, disputed bool) {
+	s.result.Attempts++
+	id := at.pod.ID
+	if s.settled[id] {
+		return
+	}
+	outcome := &s.result.Outcomes[id]
+	if d.Node != datasets.None {
+		outcome.Fate, outcome.Node, outcome.Bound = replay.Bound, d.Node, at.change.At
+		if disputed {
+			s.settled[id] = true
+		}
+		return
+	}
+	outcome.Fate, outcome.Node, outcome.Bound = replay.Pending, datasets.None, 0
+	outcome.Failures++
+	switch {
+	case !s.Admits(at.pod):
+		outcome.Fate = replay.Rejected
+	case d.Nominate != datasets.None:
+		outcome.Fate = replay.Nominated
+	}
+	for i, p := range d.Victims {
+		if victim := &s.result.Outcomes[p.ID]; victim.Loss != replay.Preempted {
+			victim.Loss, victim.Cause, victim.OverBudget, victim.Stopped = replay.Preempted, id, i < d.Violations, at.change.At
+		}
+	}
+}
+
+// recorded returns what became of every pod and node in the record, except for preemption, which
+// is each policy's own. A pod that the policies are not asked about keeps this outcome.
+func recorded(script *replay.Script) *replay.Result {
+	trace := script.Trace
+	r := &replay.Result{Outcomes: make([]replay.Outcome, len(trace.Pods)), Nodes: nodeLives(trace), End: trace.End}
+	for id := range r.Outcomes {
+		life, outcome := &script.Lives[id], &r.Outcomes[id]
+		*outcome = replay.Outcome{Node: datasets.None, Cause: datasets.None, Replaces: datasets.None}
+		shape := trace.Pods[id].Shape
+		if shape == datasets.None || life.Freed != 0 && life.Freed < trace.Start {
+			continue
+		}
+		outcome.Created, outcome.Bound, outcome.Stopped, outcome.Ended = life.Created, life.Bound, life.Stopped, life.Freed
+		if outcome.Node = life.Node; life.Loss != replay.Preempted {
+			outcome.Loss = life.Loss
+		}
+		switch {
+		case life.Bound != 0:
+			outcome.Fate = replay.Fixed
+		case len(trace.Shapes[shape].Gates) > 0:
+			outcome.Fate = replay.Gated
+		default:
+			outcome.Fate = replay.Pending
+		}
+	}
+	return r
+}
+
+func nodeLives(trace *datasets.Trace) []replay.NodeLife {
+	var lives []replay.NodeLife
+	stays := map[datasets.NodeID]int{}
+	for i := range trace.Changes {
+		switch change := &trace.Changes[i]; change.Kind {
+		case datasets.NodeSet:
+			if _, exists := stays[change.Node]; !exists {
+				stays[change.Node] = len(lives)
+				lives = append(lives, replay.NodeLife{Node: change.Node, Name: trace.NodeName(change.Node), Added: change.At})
+			}
+			lives[stays[change.Node]].State = &trace.NodeStates[change.Ref]
+		case datasets.NodeRemoved:
+			if at, exists := stays[change.Node]; exists {
+				lives[at].Removed = change.At
+				delete(stays, change.Node)
+			}
+		default:
+		}
+	}
+	return lives
+}

@@ -1,0 +1,88 @@
+package shadow
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// A queue recovers what the scheduler's queue says about the order of first attempts: a pod is
+// tried before any that arrived after it, unless that one has a higher priority.
+type queue struct {
+	trace    *datasets.Trace
+	arrivals []arrival
+	// waiting is the position in arrivals of each pod that has not been tried yet, or None.
+	waiting []int32
+	// unversioned says that some creation was logged without its resourceVersion.
+	unversioned bool
+}
+
+type arrival struct {
+	version  int64
+	priority int32
+	// attempt is the position of its first decision, or None.
+	attempt int32
+}
+
+// longestOvertaking bounds how far queue order moves a decision. A pod that was overtaken by more
+// than this had an earlier attempt that the log does not show.
+const longestOvertaking = 10 * time.Second
+
+func newQueue(trace *datasets.Trace) *queue {
+	return &queue{trace: trace, waiting: slices.Repeat([]int32{datasets.None}, len(trace.Pods))}
+}
+
+// note is given every change that is not the scheduler's.
+func (q *queue) note(change *datasets.Change) {
+	if change.Kind != datasets.PodCreated || change.Inferred || change.Node != datasets.None {
+		return
+	}
+	id := q.trace.Pods[change.Pod].Shape
+	if id == datasets.None || len(q.trace.Shapes[id].Gates) > 0 {
+		return
+	}
+	q.waiting[change.Pod] = int32(len(q.arrivals))
+	q.arrivals = append(q.arrivals, arrival{change.Version, q.trace.Shapes[id].Priority, datasets.None})
+	q.unversioned = q.unversioned || change.Version == 0
+}
+
+func (q *queue) tried(pod datasets.PodID, attempt int32) {
+	if at := q.waiting[pod]; at != datasets.None {
+		q.arrivals[at].attempt, q.waiting[pod] = attempt, datasets.None
+	}
+}
+
+// A deadline is the earliest first attempt among later arrivals of at most some priority.
+type deadline struct {
+	priority int32
+	at       datasets.Time
+}
+
+// enforce moves each first attempt ahead of those that it must have preceded.
+func (q *queue) enforce(decisions []decision) {
+	if !q.unversioned {
+		slices.SortStableFunc(q.arrivals, func(a, b arrival) int { return cmp.Compare(a.version, b.version) })
+	}
+	var deadlines []deadline
+	for _, a := range slices.Backward(q.arrivals) {
+		if a.attempt == datasets.None {
+			continue
+		}
+		d := &decisions[a.attempt]
+		at := d.at
+		for _, later := range deadlines {
+			if later.priority <= a.priority {
+				at = min(at, later.at-1)
+			}
+		}
+		if d.at.Sub(at) > longestOvertaking {
+			continue
+		}
+		d.at = at
+		deadlines = append(slices.DeleteFunc(deadlines, func(later deadline) bool {
+			return later.priority >= a.priority && later.at >= at
+		}), deadline{a.priority, at})
+	}
+}

@@ -1,0 +1,206 @@
+// Package shadow asks policies about each decision that a trace records, on the cluster as the
+// recorded scheduler saw it. Nothing that a policy answers is carried out, so nothing drifts, and
+// what would follow from a different answer is not shown.
+//
+// A log shows when decisions were written, not when they were made or what the scheduler's cache
+// held. Both are estimated from the log alone, never from whether a policy agrees.
+package shadow
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/scheduler"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// A walk rebuilds the recorded cluster, and stops at each decision.
+type walk struct {
+	*agenda
+	script      *replay.Script
+	trace       *datasets.Trace
+	cluster     *scheduler.Cluster
+	nominations *scheduler.Nominations
+
+	// from is a time before which no decision is of interest.
+	from datasets.Time
+	pods []*scheduler.Pod // by PodID; nil when the scheduler does not see it
+	// met marks the pods that have been added, which a decision can do ahead of their creation.
+	met []bool
+	// next is the first change that has not been looked at, and unseen are earlier ones that have
+	// not reached the scheduler yet.
+	next   int
+	unseen []*datasets.Change
+	opened bool
+	// described marks the nodes whose state the log has given so far.
+	described []bool
+}
+
+// A stop is a decision that is about to be made.
+type stop struct {
+	decision
+	change *datasets.Change
+	// pod is nil if its shape is unknown, or if the log has it finished already.
+	pod *scheduler.Pod
+}
+
+func (s *stop) binds() bool { return s.change.Kind == datasets.PodBound }
+
+// turn returns the luck of a decision that goes as recorded wherever it can.
+func (s *stop) turn(seed uint64) scheduler.Turn {
+	node := s.nominated
+	if s.binds() {
+		node = s.change.Node
+	}
+	return scheduler.Turn{Now: s.at, Seed: seed, Prefer: node, SearchFrom: node}
+}
+
+// explaining returns the turn under which a scheduler makes a recorded binding, if there is one.
+func (s *stop) explaining(by *scheduler.Scheduler, seed uint64) scheduler.Turn {
+	turn := s.turn(seed)
+	if s.binds() {
+		turn, _ = by.CouldChoose(s.pod, s.change.Node, turn)
+	}
+	return turn
+}
+
+func newWalk(script *replay.Script) *walk {
+	trace := script.Trace
+	return &walk{
+		agenda: newAgenda(script), script: script, trace: trace,
+		cluster: scheduler.NewCluster(trace), nominations: &scheduler.Nominations{},
+		pods: make([]*scheduler.Pod, len(trace.Pods)), met: make([]bool, len(trace.Pods)),
+		described: make([]bool, len(trace.Nodes)),
+	}
+}
+
+// run calls visit just before each decision, and then carries out what was recorded.
+func (w *walk) run(ctx context.Context, visit func(*stop)) error {
+	var s stop
+	for i, d := range w.decisions {
+		if i%256 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		s = stop{decision: d, change: &w.trace.Changes[d.write]}
+		w.advance(d.at)
+		s.pod = w.meet(s.change.Pod)
+		visit(&s)
+		w.cluster.Snapshot()
+		w.carryOut(&s)
+	}
+	return nil
+}
+
+// advance applies the changes that the scheduler has seen by a given time.
+func (w *walk) advance(now datasets.Time) {
+	w.unseen = slices.DeleteFunc(w.unseen, func(change *datasets.Change) bool {
+		seen := seenAt(change) <= now
+		if seen {
+			w.apply(change)
+		}
+		return seen
+	})
+	for ; w.next < len(w.trace.Changes) && w.trace.Changes[w.next].At < now; w.next++ {
+		change := &w.trace.Changes[w.next]
+		if change.At >= w.trace.Start {
+			w.open()
+		}
+		if change.Kind == datasets.NodeSet {
+			w.described[change.Node] = true
+		}
+		if seenAt(change) <= now {
+			w.apply(change)
+		} else {
+			w.unseen = append(w.unseen, change)
+		}
+	}
+	w.open()
+}
+
+// seenAt estimates the time of the first decision's write that can reflect a change.
+func seenAt(change *datasets.Change) datasets.Time {
+	const lag = 20 * time.Millisecond
+	switch change.Kind {
+	case datasets.PodFinished, datasets.PodGone, datasets.NodeSet, datasets.NodeRemoved, datasets.NodeHeartbeat:
+		return change.At.Add(lag)
+	default:
+		return change.At
+	}
+}
+
+// open refreshes the nodes that the window opens on: a running scheduler has had updates of them all.
+func (w *walk) open() {
+	if w.opened {
+		return
+	}
+	w.opened = true
+	for node := range w.cluster.Nodes() {
+		w.cluster.Heartbeat(node.ID)
+	}
+}
+
+// meet returns a pod, which it adds to the cluster the first time.
+func (w *walk) meet(id datasets.PodID) *scheduler.Pod {
+	if !w.met[id] {
+		w.met[id] = true
+		record, life := &w.trace.Pods[id], &w.script.Lives[id]
+		if record.Shape != datasets.None && (life.Freed == 0 || life.Freed >= w.from) {
+			w.pods[id] = w.cluster.NewPod(id, record, record.Shape, life.Created)
+		}
+	}
+	return w.pods[id]
+}
+
+func (w *walk) apply(change *datasets.Change) {
+	if change.Pod == datasets.None {
+		w.cluster.Apply(change)
+		return
+	}
+	p := w.meet(change.Pod)
+	if p == nil {
+		return
+	}
+	switch kind := change.Kind; {
+	case kind == datasets.PodCreated && change.Node != datasets.None, kind == datasets.PodBound && !isRecorded(w.trace, change):
+		w.place(p, change.Node)
+	case kind == datasets.PodEdited:
+		w.cluster.Reshape(p, datasets.ShapeID(change.Ref))
+	case kind == datasets.PodNominated && p.Node == nil:
+		w.nominations.Set(p, change.Node)
+	case kind == datasets.PodStarted:
+		w.cluster.Start(p, change.At)
+	case kind.Stops():
+		w.cluster.Terminate(p, kind == datasets.PodPreempted)
+	case kind == datasets.PodFinished, kind == datasets.PodGone:
+		w.remove(p)
+	}
+}
+
+func (w *walk) place(p *scheduler.Pod, node datasets.NodeID) {
+	if p.Node == nil {
+		w.nominations.Set(p, datasets.None)
+		w.cluster.Place(p, node)
+	}
+}
+
+func (w *walk) remove(p *scheduler.Pod) {
+	w.nominations.Set(p, datasets.None)
+	w.cluster.Remove(p)
+	w.pods[p.ID] = nil
+}
+
+// carryOut does what the scheduler does to its own cache as it decides, ahead of any write.
+func (w *walk) carryOut(s *stop) {
+	switch {
+	case s.pod == nil:
+	case s.binds():
+		w.place(s.pod, s.change.Node)
+		for _, write := range w.assumed[s.write] {
+			w.cluster.Apply(&w.trace.Changes[write])
+		}
+	case s.nominated != datasets.None:
+		w.nominations.Set(s.pod, s.nominated)
+	}
+}
