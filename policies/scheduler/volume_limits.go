@@ -21,6 +21,8 @@ type attachment struct {
 	driver string
 	claim  *claim
 	disk   string
+	// inTree volumes are the driver's only on a node that has a CSINode.
+	inTree bool
 }
 
 // limits is NodeVolumeLimits' part of an attempt.
@@ -37,11 +39,12 @@ func (s *storage) attachments(p *Pod, list []attachment) []attachment {
 	}
 	for _, name := range p.Record.Claims {
 		if entry := s.claimOf(p, name); entry.Claim != nil {
-			add(attachment{driver: s.driverOf(entry), claim: entry})
+			driver := s.driverOf(entry)
+			add(attachment{driver: cmp.Or(migratedDrivers[driver], driver), claim: entry, inTree: migratedDrivers[driver] != ""})
 		}
 	}
 	for _, disk := range p.Template.Shape.Disks {
-		add(attachment{driver: migratedDrivers[disk.Kind], disk: disk.ID})
+		add(attachment{driver: migratedDrivers[disk.Kind], disk: disk.ID, inTree: true})
 	}
 	return list
 }
@@ -51,7 +54,7 @@ func (s *storage) driverOf(entry *claim) string {
 		return v.Driver
 	}
 	if class := s.classes.at(entry.Class); class.StorageClass != nil {
-		return cmp.Or(migratedDrivers[class.Provisioner], class.Provisioner)
+		return class.Provisioner
 	}
 	return ""
 }
@@ -68,11 +71,8 @@ func (a *attempt) testVolumeLimits() {
 	l.wanted = c.storage.attachments(a.pod, l.wanted[:0])
 	var refused set
 	for i, wanted := range l.wanted {
-		if countFor(wanted.driver, l.wanted[:i]) > 0 {
-			continue
-		}
-		a.testDriver(wanted.driver)
-		if !c.storage.limited[wanted.driver] {
+		a.testDriver(wanted.driver, wanted.inTree)
+		if !c.storage.limited[wanted.driver] || countFor(wanted.driver, l.wanted[:i]) > 0 {
 			continue
 		}
 		if refused == nil {
@@ -113,15 +113,18 @@ func countFor(driver string, list []attachment) (count int64) {
 
 // testDriver refuses the nodes without a driver that asks for that. A node that the trace does
 // not have was made up by a simulation, and is taken to have it.
-func (a *attempt) testDriver(name string) {
+func (a *attempt) testDriver(name string, inTree bool) {
 	c := a.cluster
 	if driver := c.storage.drivers[name]; !a.rules.VolumeLimitScaling || driver == nil || !driver.RequiredOnNode {
 		return
 	}
-	lacking := c.column(newKey("lacks driver").text(name), func(col *column, nodes []slot) {
+	lacking := c.column(newKey("lacks driver").text(name).flag(inTree), func(col *column, nodes []slot) {
 		for _, n := range nodes {
-			installed := c.storage.csiNodes[c.slots[n].Name]
-			col.members.put(n, int(c.slots[n].ID) < len(c.trace.Nodes) && (installed == nil || !slices.Contains(installed.Drivers, name)))
+			if installed := c.storage.csiNodes[c.slots[n].Name]; installed != nil {
+				col.members.put(n, !slices.Contains(installed.Drivers, name))
+			} else {
+				col.members.put(n, !inTree && int(c.slots[n].ID) < len(c.trace.Nodes))
+			}
 		}
 	})
 	a.tests = append(a.tests, test{

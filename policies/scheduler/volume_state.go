@@ -184,7 +184,7 @@ func isOpen(v *datasets.Volume) bool {
 
 func (c *Cluster) setCSINode(row *datasets.CSINode) {
 	s := &c.storage
-	s.csiNodes[row.Name] = row
+	s.csiNodes[row.Name] = present(row, row.Deleted)
 	for _, limit := range row.Limits {
 		s.limited[limit.Name] = true
 	}
