@@ -16,7 +16,7 @@ func (c *schedulerConfig) applyTo(p *Policy) {
 		if p.Release.Minor < used.From {
 			c.refused(p, "%s came in 1.%d", used.What, used.From)
 		} else if used.Until != 0 && p.Release.Minor >= used.Until {
-			c.refused(p, "%s was removed in 1.%d", used.What, used.Until)
+			c.refused(p, "%s is not accepted from 1.%d", used.What, used.Until)
 		}
 	}
 	if c.gives("volume-shape") && !p.Rules.StorageCapacityScored {

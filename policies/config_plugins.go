@@ -46,7 +46,7 @@ var pluginSpans = map[string]feature{
 	"NodeLabel": {Until: 23}, "ServiceAffinity": {Until: 23}, "NodePreferAvoidPods": {Until: 23},
 	"NodeResourcesLeastAllocated": {Until: 23}, "NodeResourcesMostAllocated": {Until: 23}, "RequestedToCapacityRatio": {Until: 23},
 	"SelectorSpread": {Until: 29},
-	"EBSLimits":      {Until: 32}, "GCEPDLimits": {Until: 32}, "AzureDiskLimits": {Until: 32}, "CinderLimits": {Until: 32},
+	"EBSLimits":      {Until: 31}, "GCEPDLimits": {Until: 31}, "AzureDiskLimits": {Until: 31}, "CinderLimits": {Until: 31},
 	schedulingGates: {From: 26}, "DynamicResources": {From: 26}, "NodeDeclaredFeatures": {From: 35}, "GangScheduling": {From: 35},
 }
 

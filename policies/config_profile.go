@@ -131,7 +131,7 @@ func (r *profileReader) readStrategy(at place, written configv1.ScoringStrategy)
 		r.fail(at.get("type"), "the scheduler would refuse the type %q; write %s", written.Type, strategy)
 	case strategy != RequestedToCapacityRatio:
 		if written.RequestedToCapacityRatio != nil {
-			r.config.remark("has a requestedToCapacityRatio that %s does not use, which newer releases refuse", strategy)
+			r.config.use("a requestedToCapacityRatio beside another strategy", feature{Until: 36})
 		}
 	case written.RequestedToCapacityRatio == nil || len(written.RequestedToCapacityRatio.Shape) == 0:
 		r.fail(at, "%s needs requestedToCapacityRatio.shape", strategy)

@@ -14,7 +14,7 @@ func formatShape(shape []ShapePoint) string {
 
 func formatOrder(order []Plugin) string {
 	if slices.IsSorted(order) {
-		return "default"
+		return "standard"
 	}
 	return strings.Join(mapped(order, Plugin.String), ", ")
 }

@@ -12,6 +12,9 @@ import (
 // Recorded stands, in a policy, for the release that a trace names.
 const Recorded = "recorded"
 
+// ErrNoRelease is what Parse wraps when neither the policy nor the trace names a release.
+var ErrNoRelease = errors.New("no release is recorded")
+
 // Parse reads a policy: a comma-separated list of "recorded", a release, files and
 // "setting=value". The release gives the defaults, files override them, and settings override
 // both. With a base, the policy keeps the base's files and settings, as an upgrade does.
@@ -40,7 +43,10 @@ func Parse(spec string, base *Policy, recorded string) (*Policy, error) {
 	}
 	p := r.resolve()
 	p.notes = append(notes, p.notes...)
-	return p, p.check()
+	if err := p.check(); err != nil {
+		return nil, fmt.Errorf("%s: %w", p, err)
+	}
+	return p, nil
 }
 
 // A layer is what one policy says, before it is laid over its base.
@@ -132,7 +138,7 @@ func (l *layer) resolveRelease(inherited Release, recorded string) (Release, err
 		}
 		return release, err
 	case recorded == "":
-		return Release{}, fmt.Errorf("no release is recorded; name the scheduler's release in the policy, as in --baseline %s", known[len(known)-1].Series())
+		return Release{}, fmt.Errorf("%w; name the scheduler's release in --baseline or --policy, such as %s", ErrNoRelease, known[len(known)-1].Series())
 	}
 	release, err := ParseRelease(recorded)
 	if err != nil {

@@ -3,6 +3,7 @@ package policies
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // stored is a Policy as a run keeps it.
@@ -30,7 +31,7 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 	if s.Recipe.Release.IsZero() {
 		return fmt.Errorf("stored policy %q names no release", s.Label)
 	}
-	for _, a := range s.Recipe.Settings {
+	for _, a := range s.Recipe.assignments() {
 		if _, err := assign(a.Name, a.Value, a.File); err != nil {
 			return fmt.Errorf("stored policy: %w", err)
 		}
@@ -38,4 +39,16 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 	*p = *s.Recipe.resolve()
 	p.label, p.notes = s.Label, s.Notes
 	return p.check()
+}
+
+// assignments returns all that the recipe holds, its configuration's included.
+func (r recipe) assignments() []assignment {
+	all := slices.Clone(r.Settings)
+	if r.Config != nil {
+		all = append(all, r.Config.Settings...)
+		for _, profile := range r.Config.Profiles {
+			all = append(all, profile.Settings...)
+		}
+	}
+	return all
 }

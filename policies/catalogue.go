@@ -1,0 +1,162 @@
+package policies
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Setting describes one row of the table.
+type Setting struct {
+	About
+	// Takes says what may be typed. It is empty if only a file can give the setting.
+	Takes string `json:"takes,omitempty"`
+	// Gates are the feature gates that its default follows.
+	Gates []string `json:"gates,omitempty"`
+	// Values explains "on" for a toggle, each of a few words, or else the newest default.
+	Values []Explained `json:"values"`
+	// History gives the default in the oldest release, then each change on an upgrade to the newest.
+	History []Default `json:"history"`
+	// Exceptions are early patch releases that differ from it: they lack a fix, or have a regression.
+	Exceptions []Exception `json:"exceptions,omitempty"`
+}
+
+// An Exception is the default in a range of one minor's patch releases.
+type Exception struct {
+	First Release `json:"first"`
+	Last  Release `json:"last"`
+	Value string  `json:"value"`
+}
+
+// Explained is a value and what it means.
+type Explained struct {
+	Value   string `json:"value"`
+	Meaning string `json:"meaning"`
+	// Origin says where a value came from that no known release has by default.
+	Origin string `json:"origin,omitempty"`
+}
+
+// A Default is the value that a setting has from a release on.
+type Default struct {
+	Since Release `json:"since"`
+	Value string  `json:"value"`
+}
+
+// Upgrade returns the steps from the oldest release to the newest with nothing configured, the
+// autoscaler's included.
+func Upgrade() []Step {
+	return releaseSteps(oldest().withAutoscaler(), known[len(known)-1])
+}
+
+func oldest() *Policy { return recipe{Release: Release{Minor: known[0].Minor}}.resolve() }
+
+// Settings returns the table.
+func Settings() []Setting {
+	first := oldest()
+	changes := map[string][]Default{}
+	for _, step := range Upgrade() {
+		for _, d := range step.Differences {
+			changes[d.Setting] = append(changes[d.Setting], Default{step.Release, d.To})
+		}
+	}
+	settings := mapped(first.rows(&first.Profiles[0]), func(r row) Setting {
+		s := Setting{About: r.about(), Takes: r.value.accepts().hint}
+		s.History = append([]Default{{first.Release, r.value.String()}}, changes[r.name]...)
+		s.Values = mapped(r.valuesToExplain(s.History[len(s.History)-1].Value), r.explain)
+		for _, c := range r.history {
+			if c.gate != "" {
+				s.Gates = appendNew(s.Gates, c.gate)
+			}
+		}
+		return s
+	})
+	start := Release{}
+	for _, patch := range changingPatches() {
+		if start.Minor != patch.Minor {
+			start = Release{Minor: patch.Minor}
+		}
+		p := recipe{Release: start}.resolve()
+		for i, r := range p.rows(&p.Profiles[0]) {
+			settings[i].except(Exception{start, Release{patch.Minor, patch.Patch - 1}, r.value.String()})
+		}
+		start = patch
+	}
+	return settings
+}
+
+// except records a range's default if the history does not give it. Ranges come in order.
+func (s *Setting) except(e Exception) {
+	var expected string
+	for _, d := range s.History {
+		if d.Since.Compare(e.First) <= 0 {
+			expected = d.Value
+		}
+	}
+	switch last := len(s.Exceptions) - 1; {
+	case e.Value == expected:
+	case last >= 0 && s.Exceptions[last].Value == e.Value && s.Exceptions[last].Last == Release{e.First.Minor, e.First.Patch - 1}:
+		s.Exceptions[last].Last = e.Last
+	default:
+		s.Exceptions = append(s.Exceptions, e)
+	}
+}
+
+func (r row) valuesToExplain(newest string) []string {
+	switch accepts := r.value.accepts(); {
+	case slices.Equal(accepts.words, []string{valueOff, valueOn}):
+		return []string{valueOn}
+	case len(accepts.words) > 0 && !accepts.list:
+		return accepts.words
+	}
+	return []string{newest}
+}
+
+func (r row) explain(value string) Explained {
+	return Explained{value, r.meaning(value), r.origins[value]}
+}
+
+// A Value is a setting as one policy has it.
+type Value struct {
+	About
+	Explained
+	// Profile is the scheduler name, for a setting that each profile has for itself.
+	Profile string `json:"profile,omitempty"`
+	// Default is what the release alone would give.
+	Default string `json:"default"`
+}
+
+// Values returns every setting of the policy: each profile's, then the rest. The autoscaler's
+// are left out while it is off.
+func (p *Policy) Values() []Value {
+	bare := recipe{Release: p.Release}.resolve()
+	var values []Value
+	add := func(profile string, rows, defaults []row) {
+		for i, r := range rows {
+			if p.Autoscaler.On || !strings.HasPrefix(r.name, autoscalerPrefix) {
+				values = append(values, Value{r.about(), r.explain(r.value.String()), profile, defaults[i].value.String()})
+			}
+		}
+	}
+	for i := range p.Profiles {
+		add(p.Profiles[i].SchedulerName, profileRows(&p.Profiles[i]), profileRows(&bare.Profiles[0]))
+	}
+	add("", p.sharedRows(), bare.sharedRows())
+	return values
+}
+
+// Complete returns the ways to finish the last item of a policy that is being typed, each as the
+// whole policy. One that ends in "=" needs a value. Files are left to the shell.
+func Complete(typed string) []string {
+	done := typed[:strings.LastIndex(typed, ",")+1]
+	item := typed[len(done):]
+	words := append(mapped(known, Release.Series), Recorded)
+	for _, name := range settingNames() {
+		switch accepts := inputValue(name).accepts(); {
+		case strings.HasPrefix(item, name+"="):
+			words = append(words, mapped(accepts.words, func(word string) string { return name + "=" + word })...)
+		case accepts.hint != "":
+			words = append(words, name+"=")
+		}
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, item) })
+	return mapped(words, func(word string) string { return done + word })
+}

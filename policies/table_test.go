@@ -1,0 +1,125 @@
+package policies
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"testing"
+)
+
+func TestDefaultsChangeInTheirReleases(t *testing.T) {
+	for _, test := range []struct{ policy, setting, want string }{
+		{"1.22", "nomination", "retained-if-resolvable"},
+		{"1.23.1", "nomination", "retained-if-resolvable"},
+		{"1.23.2", "nomination", "cleared"},
+		{"1.34", "nomination", "cleared"},
+		{"1.34,gate.NominatedNodeNameForExpectation=true", "nomination", "retained-on-error"},
+		{"1.35,gate.NominatedNodeNameForExpectation=true", "nomination", "cleared"},
+		{"1.22", "weight.TaintToleration", "1"},
+		{"1.23.0", "weight.TaintToleration", "3"},
+		{"1.28", "sidecars", "off"},
+		{"1.28,gate.SidecarContainers=true", "sidecars", "on"},
+		{"1.32,gate.SidecarContainers=false", "sidecars", "off"},
+		{"1.37", "sidecars", "on"},
+		{"1.30.6", "victims-sorted", "off"},
+		{"1.30.7", "victims-sorted", "on"},
+		{"1.31.0", "victims-sorted", "off"},
+		{"1.25.3", "every-filter-counted", "on"},
+		{"1.25.6", "every-filter-counted", "off"},
+		{"1.26.0", "every-filter-counted", "on"},
+		{"1.34.1", "taints-hidden", "off"},
+		{"1.34.2", "taints-hidden", "on"},
+		{"1.35", "balance-by-improvement", "off"},
+		{"1.36.0", "balance-by-improvement", "on"},
+		{"1.32,gate.VolumeCapacityPriority=true", "volume-shape", "0:0,100:10"},
+		{"1.37", "volume-shape", "0:10,100:0"},
+	} {
+		if got := valueOf(parse(t, test.policy), test.setting); got != test.want {
+			t.Errorf("%s has %s=%s, want %s", test.policy, test.setting, got, test.want)
+		}
+	}
+}
+
+// A field without a row would differ between policies that Diff calls identical.
+func TestEveryRuleHasARow(t *testing.T) {
+	for _, f := range reflect.VisibleFields(reflect.TypeFor[Rules]()) {
+		if f.Anonymous {
+			continue
+		}
+		var blank, changed Policy
+		switch v := reflect.ValueOf(&changed.Rules).Elem().FieldByIndex(f.Index); v.Kind() {
+		case reflect.Bool:
+			v.SetBool(true)
+		case reflect.String:
+			v.SetString("other")
+		default:
+			v.SetInt(1)
+		}
+		if found := compare(&blank, &changed); len(found) != 1 {
+			t.Errorf("Rules.%s has %d rows, want 1", f.Name, len(found))
+		}
+	}
+}
+
+func TestRowsAreWellFormed(t *testing.T) {
+	regularVerb := regexp.MustCompile(`^[a-z]*([^ihos]|[^i]e)s `)
+	irregular := regexp.MustCompile(`^[a-z]*(ies|ches|shes|sses|xes) `)
+	seen, followed := map[string]bool{}, map[string]bool{}
+	for _, r := range blankRows() {
+		if seen[r.name] {
+			t.Errorf("%s is there twice", r.name)
+		}
+		seen[r.name] = true
+		words := r.value.accepts().words
+		if _, own := r.meanings[valueOff]; !own && slices.Contains(words, valueOff) && (!regularVerb.MatchString(r.means) || irregular.MatchString(r.means)) {
+			t.Errorf("%s: %q cannot be negated; give it a meaning for off", r.name, r.means)
+		}
+		for _, word := range words {
+			if r.meaning(word) == "" {
+				t.Errorf("%s=%s has no meaning", r.name, word)
+			}
+		}
+		for _, c := range r.history {
+			if _, ok := gates[c.gate]; !ok && c.gate != "" {
+				t.Errorf("%s follows the unknown gate %s", r.name, c.gate)
+			}
+			if err := r.value.set(c.value); err != nil {
+				t.Errorf("%s: %v", r.name, err)
+			}
+			followed[c.gate] = true
+		}
+	}
+	for name := range gates {
+		if !followed[name] {
+			t.Errorf("no setting follows the gate %s, so setting it would do nothing", name)
+		}
+	}
+}
+
+func TestPublishedHistoryGivesEveryPatchReleaseItsDefaults(t *testing.T) {
+	settings := Settings()
+	for _, newest := range known {
+		for release := (Release{Minor: newest.Minor}); release.Patch <= newest.Patch; release.Patch++ {
+			p := parse(t, release.String())
+			for i, r := range p.rows(&p.Profiles[0]) {
+				if got, want := publishedDefault(settings[i], release), r.value.String(); got != want {
+					t.Errorf("%s in %s: the history says %s, the policy %s", r.name, release, got, want)
+				}
+			}
+		}
+	}
+}
+
+func publishedDefault(s Setting, release Release) (value string) {
+	for _, d := range s.History {
+		if d.Since.Compare(release) <= 0 {
+			value = d.Value
+		}
+	}
+	for _, e := range s.Exceptions {
+		if e.First.Compare(release) <= 0 && release.Compare(e.Last) <= 0 {
+			value = e.Value
+		}
+	}
+	return value
+}
