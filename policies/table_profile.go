@@ -67,7 +67,7 @@ func filterRows(p *Profile) []row {
 		r := row{name: "filter." + plugin.String(), value: toggle(&p.filtering[plugin]), history: always(valueOn),
 			plugin: plugin.String(), means: "filters nodes by " + plugin.String()}
 		if gate, ok := pluginGates[plugin]; ok {
-			r.history, r.notModelled = onWith(gate), true
+			r.history, r.notModelled = onWith(gate), plugin == DynamicResources
 		}
 		rows = append(rows, r)
 	}

@@ -62,8 +62,8 @@ func TestEveryRuleHasARow(t *testing.T) {
 }
 
 func TestRowsAreWellFormed(t *testing.T) {
-	regularVerb := regexp.MustCompile(`^[a-z]*([^ihos]|[^i]e)s `)
-	irregular := regexp.MustCompile(`^[a-z]*(ies|ches|shes|sses|xes) `)
+	regularVerb := regexp.MustCompile(`^[a-z]+s `)
+	irregular := regexp.MustCompile(`^[a-z]*(ies|ches|shes|sses|xes|oes|^has|^is) `)
 	seen, followed := map[string]bool{}, map[string]bool{}
 	for _, r := range blankRows() {
 		if seen[r.name] {
