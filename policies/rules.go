@@ -53,6 +53,9 @@ type Filtering struct {
 	// NegativeNamespacesMatchAll makes the incoming pod's namespaceSelector match every namespace
 	// if it would match one without labels.
 	NegativeNamespacesMatchAll bool
+	// IdleAffinitySkipped skips InterPodAffinity's filter unless the pod has a required term or a
+	// placed pod repels it, and so overlooks a nominee that does.
+	IdleAffinitySkipped bool
 	// ComparisonTolerations turns on the operators Lt and Gt.
 	ComparisonTolerations bool
 	// ReadWriteOncePod enforces that access mode.

@@ -66,6 +66,8 @@ func filteringRows(r *Filtering) []row {
 			meanings: map[string]string{valueOff: "honours a pod's namespaceSelector of only NotIn and DoesNotExist"}},
 		{name: "empty-spread-selector-counts-none", value: toggle(&r.EmptySpreadCountsNone), history: on("1.27"), plugin: PodTopologySpread.String(),
 			means: "counts no pods for a spread constraint whose selector is empty"},
+		{name: "idle-affinity-skipped", value: toggle(&r.IdleAffinitySkipped), history: on("1.27"), plugin: InterPodAffinity.String(),
+			means: "overlooks a nominee's anti-affinity when no other required term concerns a pod"},
 		{name: "comparison-tolerations", value: toggle(&r.ComparisonTolerations), history: onWith("TaintTolerationComparisonOperators"), plugin: TaintToleration.String(),
 			means: "honours tolerations with the operators Lt and Gt"},
 		{name: "read-write-once-pod", value: toggle(&r.ReadWriteOncePod), history: onWith("ReadWriteOncePod"), plugin: VolumeRestrictions.String(),

@@ -109,7 +109,7 @@ func (s *Scheduler) Admits(p *Pod) bool {
 }
 
 func (a *attempt) testPodAffinity() {
-	template := a.pod.Template
+	template, before := a.pod.Template, len(a.tests)
 	if a.plan.partners != nil {
 		a.testPartners()
 	}
@@ -118,10 +118,16 @@ func (a *attempt) testPodAffinity() {
 			a.forbid(policies.InterPodAffinity, a.plan.selected[i], t.topology, "node(s) didn't match pod anti-affinity rules")
 		}
 	}
+	idle := len(a.tests) == before
 	for t := range template.termsSelecting {
 		if t.required() && t.Anti {
 			a.forbid(policies.InterPodAffinity, t.carriers, t.topology, "node(s) didn't satisfy existing pods anti-affinity rules")
+			refused := a.tests[len(a.tests)-1].refused
+			idle = idle && refused.first() == noSlot
 		}
+	}
+	if idle && a.rules.IdleAffinitySkipped {
+		a.tests = a.tests[:before]
 	}
 }
 
