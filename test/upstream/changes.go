@@ -6,7 +6,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/schedlens/schedlens/datasets"
 )
@@ -16,6 +15,9 @@ func (s *Scheduler) Apply(c datasets.Change) error {
 	switch {
 	case c.Kind == datasets.NodeSet || c.Kind == datasets.NodeRemoved:
 		return s.changeNode(c)
+	case c.Kind == datasets.NodeHeartbeat:
+		s.real.Cache.UpdateNode(klog.FromContext(s.ctx), s.nodes[c.Node], s.nodes[c.Node])
+		return nil
 	case c.Kind == datasets.PodCreated:
 		return s.setPod(c.Pod, s.convert(c.Pod, s.trace.Pods[c.Pod].Shape))
 	case c.Pod == datasets.None:
@@ -79,24 +81,26 @@ func (s *Scheduler) setPod(id datasets.PodID, pod *v1.Pod) error {
 	var err error
 	switch {
 	case old == nil:
-	case old.Spec.NodeName == "":
-		s.real.SchedulingQueue.DeleteNominatedPodIfExists(old)
-	default:
+	case old.Spec.NodeName != "":
 		err = cache.RemovePod(logger, old)
+	case old.Status.NominatedNodeName != "":
+		s.dequeue(old)
 	}
 	if pod == nil {
 		delete(s.pods, id)
+		delete(s.podIDs, old.UID)
 		return errors.Join(err, listed.Delete(old))
 	}
-	s.pods[id] = pod
+	s.pods[id], s.podIDs[pod.UID] = pod, id
 	if err = errors.Join(err, listed.Add(pod)); err != nil {
 		return err
 	}
 	if pod.Spec.NodeName != "" {
 		return cache.AddPod(logger, pod)
 	}
+	// The filters find nominees in the queue.
 	if pod.Status.NominatedNodeName != "" {
-		s.real.SchedulingQueue.AddNominatedPod(logger, &framework.PodInfo{Pod: pod}, nil)
+		s.enqueue(pod)
 	}
 	return nil
 }

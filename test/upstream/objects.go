@@ -36,7 +36,8 @@ func newRelay(factory informers.SharedInformerFactory, example runtime.Object) *
 func (s *Scheduler) setObject(c datasets.Change) error {
 	t, core, storage := s.trace, s.informers.Core().V1(), s.informers.Storage().V1()
 	put := func(informer cache.SharedIndexInformer, row datasets.Object, object metav1.Object) error {
-		object.SetResourceVersion(strconv.Itoa(int(c.Ref) + 1))
+		s.version++
+		object.SetResourceVersion(strconv.Itoa(s.version))
 		return write(informer, object, row.Deleted)
 	}
 	switch c.Kind {

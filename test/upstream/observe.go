@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,10 +13,12 @@ import (
 
 // A Verdict is what the plugins said of one node.
 type Verdict struct {
+	// Turn counts the times that the filters had run before they last ran on this node.
+	Turn int
 	// RefusedBy is the first filter that the node failed, or "".
 	RefusedBy    string
 	Unresolvable bool
-	// Scores holds each plugin's weighted score, unless that is 0.
+	// Scores holds each plugin's weighted score, unless that is 0. It is nil if none was asked for.
 	Scores map[string]int64
 }
 
@@ -31,6 +32,7 @@ func (s *Scheduler) Explain(pod datasets.PodID) (Decision, map[string]Verdict) {
 type observer struct {
 	framework.Framework
 	lock     sync.Mutex
+	turns    int
 	verdicts map[string]Verdict
 }
 
@@ -42,6 +44,7 @@ func (o *observer) RunFilterPluginsWithNominatedPods(ctx context.Context, state 
 	}
 	o.lock.Lock()
 	defer o.lock.Unlock()
+	verdict.Turn, o.turns = o.turns, o.turns+1
 	o.verdicts[node.Node().Name] = verdict
 	return status
 }
@@ -55,7 +58,7 @@ func (o *observer) RunScorePlugins(ctx context.Context, state fwk.CycleState, po
 				scores[plugin.Name] = plugin.Score
 			}
 		}
-		o.verdicts[node.Name] = Verdict{Scores: scores}
+		o.verdicts[node.Name] = Verdict{Turn: o.verdicts[node.Name].Turn, Scores: scores}
 	}
 	return scored, status
 }
@@ -67,14 +70,9 @@ func (l *victimLog) note(node fwk.NodeInfo, victims []*v1.Pod) {
 	l.byNode.Store(node.Node().Name, victims)
 }
 
-// on returns the sorted names of a node's victims.
-func (l *victimLog) on(node string) []string {
-	var names []string
+func (l *victimLog) on(node string) []*v1.Pod {
 	if victims, ok := l.byNode.Load(node); ok {
-		for _, victim := range victims.([]*v1.Pod) {
-			names = append(names, victim.Name)
-		}
+		return victims.([]*v1.Pod)
 	}
-	slices.Sort(names)
-	return names
+	return nil
 }

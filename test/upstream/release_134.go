@@ -9,6 +9,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -30,6 +31,9 @@ func (s *Scheduler) start(client kubernetes.Interface, options ...scheduler.Opti
 func (s *Scheduler) schedulePod(profile framework.Framework, state fwk.CycleState, pod *v1.Pod) (scheduler.ScheduleResult, error) {
 	return s.real.SchedulePod(s.ctx, profile, state, pod)
 }
+
+func (s *Scheduler) enqueue(pod *v1.Pod) { s.real.SchedulingQueue.Add(klog.FromContext(s.ctx), pod) }
+func (s *Scheduler) dequeue(pod *v1.Pod) { s.real.SchedulingQueue.Delete(pod) }
 
 // watch makes the plugin report its victims and delete none.
 func (l *victimLog) watch(plugin *defaultpreemption.DefaultPreemption) {

@@ -37,6 +37,9 @@ func (s *Scheduler) schedulePod(profile framework.Framework, state fwk.CycleStat
 	return s.real.SchedulePod(s.ctx, profile, state, queued)
 }
 
+func (s *Scheduler) enqueue(pod *v1.Pod) { s.real.SchedulingQueue.Add(s.ctx, pod) }
+func (s *Scheduler) dequeue(pod *v1.Pod) { s.real.SchedulingQueue.Delete(klog.FromContext(s.ctx), pod) }
+
 // watch makes the plugin report its victims and delete none.
 func (l *victimLog) watch(plugin *defaultpreemption.DefaultPreemption) {
 	plugin.Evaluator.Interface = watchedPreemption{plugin, l}

@@ -2,7 +2,7 @@
 // decisions and a peer for its speed. It builds against 1.37, or against 1.34 with
 // -modfile go.1.34.mod -tags k8s134.
 //
-// No informer, queue or binder runs. A trace's changes are written straight to the scheduler's
+// No informer or binder runs. A trace's changes are written straight to the scheduler's
 // cache and listers, and each decision is asked for, so a run is repeatable.
 package upstream
 
@@ -12,10 +12,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -40,9 +43,13 @@ type Scheduler struct {
 	informers       informers.SharedInformerFactory
 	volumes, claims *relay
 	snapshot        *cache.Snapshot
+	preemption      []*defaultpreemption.DefaultPreemption
+	version         int // the last resourceVersion
 	victims         victimLog
 	nodes           map[datasets.NodeID]*v1.Node
 	pods            map[datasets.PodID]*v1.Pod
+	nodeIDs         map[string]datasets.NodeID
+	podIDs          map[types.UID]datasets.PodID
 }
 
 // New starts a scheduler with a KubeSchedulerConfiguration and an empty cluster. It lasts as
@@ -60,6 +67,10 @@ func New(ctx context.Context, trace *datasets.Trace, configuration []byte) (*Sch
 	s := &Scheduler{
 		ctx: klog.NewContext(ctx, logr.Discard()), trace: trace, informers: informers.NewSharedInformerFactory(client, 0), snapshot: cache.NewEmptySnapshot(),
 		nodes: map[datasets.NodeID]*v1.Node{}, pods: map[datasets.PodID]*v1.Pod{},
+		nodeIDs: map[string]datasets.NodeID{"": datasets.None}, podIDs: map[types.UID]datasets.PodID{},
+	}
+	for id, node := range trace.Nodes {
+		s.nodeIDs[node.Name] = datasets.NodeID(id)
 	}
 	s.volumes, s.claims = newRelay(s.informers, &v1.PersistentVolume{}), newRelay(s.informers, &v1.PersistentVolumeClaim{})
 	s.real, err = s.start(client, scheduler.WithProfiles(settings.Profiles...), scheduler.WithParallelism(settings.Parallelism),
@@ -71,11 +82,15 @@ func New(ctx context.Context, trace *datasets.Trace, configuration []byte) (*Sch
 		for _, plugin := range profile.PreEnqueuePlugins() {
 			if preemption, ok := plugin.(*defaultpreemption.DefaultPreemption); ok {
 				s.victims.watch(preemption)
+				s.preemption = append(s.preemption, preemption)
 			}
 		}
 	}
 	return s, nil
 }
+
+// NodeNamed returns the ID of a node of the trace, or None for "".
+func (s *Scheduler) NodeNamed(name string) datasets.NodeID { return s.nodeIDs[name] }
 
 // nowhere answers every request without sending it. Only clearing a nomination makes one.
 type nowhere struct{}
@@ -87,12 +102,12 @@ func (nowhere) RoundTrip(*http.Request) (*http.Response, error) {
 
 // A Decision is the result of one scheduling cycle. It changes nothing in the cluster.
 type Decision struct {
-	Node string // or "" if the pod fits none
+	Node datasets.NodeID // or None if the pod fits none
 	// Message is the text of FailedScheduling.
 	Message string
-	// Nominated is the node on which preemption would remove Victims.
-	Nominated string
-	Victims   []string
+	// Nominate is the node on which preemption would remove Victims, which are sorted.
+	Nominate datasets.NodeID
+	Victims  []datasets.PodID
 	// ClearsNomination is whether preemption asked for that.
 	ClearsNomination bool
 }
@@ -105,16 +120,25 @@ func (s *Scheduler) Decide(pod datasets.PodID) Decision {
 func (s *Scheduler) decide(pod *v1.Pod, profile framework.Framework) Decision {
 	state := framework.NewCycleState()
 	result, err := s.schedulePod(profile, state, pod)
+	decision := Decision{Node: s.NodeNamed(result.SuggestedHost), Nominate: datasets.None}
 	if err == nil {
-		return Decision{Node: result.SuggestedHost}
+		return decision
 	}
-	var decision Decision
 	if unfit, ok := errors.AsType[*framework.FitError](err); ok && profile.HasPostFilterPlugins() {
 		outcome, status := profile.RunPostFilterPlugins(s.ctx, state, pod, unfit.Diagnosis.NodeToStatus)
 		unfit.Diagnosis.PostFilterMsg = status.Message()
 		if outcome != nil && outcome.Mode() == modeOverride {
-			decision.Nominated, decision.ClearsNomination = outcome.NominatedNodeName, outcome.NominatedNodeName == ""
-			decision.Victims = s.victims.on(decision.Nominated)
+			decision.Nominate, decision.ClearsNomination = s.NodeNamed(outcome.NominatedNodeName), outcome.NominatedNodeName == ""
+			for _, victim := range s.victims.on(outcome.NominatedNodeName) {
+				decision.Victims = append(decision.Victims, s.podIDs[victim.UID])
+			}
+			slices.Sort(decision.Victims)
+		}
+	}
+	// Victims are deleted in the background, and until then the pod cannot join the queue.
+	for _, plugin := range s.preemption {
+		for !plugin.PreEnqueue(s.ctx, pod).IsSuccess() {
+			runtime.Gosched()
 		}
 	}
 	decision.Message = err.Error()

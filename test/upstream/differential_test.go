@@ -1,0 +1,172 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+var (
+	decisions = flag.Int("decisions", 5000, "how many decisions to compare")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first random cluster")
+)
+
+// A tally counts what the compared decisions exercised.
+type tally map[string]int
+
+func TestDecisionsMatchUpstream(t *testing.T) {
+	seen, failures := tally{}, 0
+	for seed := *firstSeed; seen["decisions"] < *decisions && failures < 5; seed++ {
+		if difference := runEpisode(t, seed, Release, seen); difference != "" {
+			t.Errorf("%s\nrerun with: -run Match -seed %d -decisions 1", difference, seed)
+			failures++
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(seen)) {
+		t.Logf("%7d %s", seen[kind], kind)
+	}
+	for _, kind := range []string{"bound by score", "bound by nomination", "bound from a sample", "preempted", "preempted past a budget", "unschedulable"} {
+		if seen[kind] == 0 && *decisions >= 5000 {
+			t.Errorf("no decision was %s", kind)
+		}
+	}
+}
+
+func TestAnotherReleaseDiffersFromUpstream(t *testing.T) {
+	for _, policy := range []string{"1.33", "1.36", Release + ",scoring=MostAllocated"} {
+		differs := false
+		for seed := uint64(1); seed < 100 && !differs; seed++ {
+			differs = runEpisode(t, seed, policy, tally{}) != ""
+		}
+		if !differs {
+			t.Errorf("%s passes for %s", policy, Release)
+		}
+	}
+}
+
+// runEpisode plays one random cluster through both schedulers, and returns the first difference.
+func runEpisode(t *testing.T, seed uint64, policy string, seen tally) string {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	w := newWorld(seed)
+	configuration := w.configuration()
+	pair, err := NewPair(ctx, w.trace, configuration, policy)
+	if err != nil {
+		t.Fatalf("seed %d: %v\n%s", seed, err, configuration)
+	}
+	e := &episode{world: w, Pair: pair, t: t}
+	e.found()
+	for step := range 150 {
+		e.churn()
+		pod := e.nextPod()
+		theirs, difference := e.compare(pod, seen)
+		if difference != "" {
+			return fmt.Sprintf("seed %d, decision %d: %s\n%s%s", seed, step, difference, asYAML(e.Real.pods[pod.ID]), configuration)
+		}
+		e.carryOut(pod, theirs)
+	}
+	return ""
+}
+
+// compare asks both schedulers about a pod. The model gets upstream's luck: where the search
+// started, and which node won a tie.
+func (e *episode) compare(pod *scheduler.Pod, seen tally) (Decision, string) {
+	theirs, verdicts := e.Real.Explain(pod.ID)
+	turn := scheduler.Turn{Now: e.now, Prefer: theirs.Node, SearchFrom: e.searchStart(pod, verdicts)}
+	ours := e.Model.Explain(pod, turn)
+	quick := e.Model.Schedule(pod, turn)
+	turn.Prefer = datasets.None
+	unaided := e.Model.Schedule(pod, turn)
+	seen.count(ours, verdicts)
+
+	for _, v := range ours.Nodes {
+		if their, examined := verdicts[v.Name]; examined || v.Scored {
+			if difference := compareVerdicts(&v, their); difference != "" {
+				return theirs, fmt.Sprintf("on %s, %s\n%s", v.Name, difference, asYAML(e.Real.nodes[v.Node]))
+			}
+		}
+	}
+	return theirs, cmp.Or(
+		differ("the node", ours.Node, theirs.Node),
+		differ("the message", ours.Message, theirs.Message),
+		differ("the nominated node", ours.Nominate, theirs.Nominate),
+		differ("the victims", fmt.Sprint(DecisionOf(ours.Decision).Victims), fmt.Sprint(theirs.Victims)),
+		differ("clearing the nomination", ours.Clears && !ours.Error && e.preempts, theirs.ClearsNomination),
+		differ("Schedule agreeing with Explain", quick.SameAction(&ours.Decision) && quick.Clears == ours.Clears, true),
+		differ("the total of the node that wins without help", totalOf(ours, unaided.Node), totalOf(ours, ours.Node)),
+	)
+}
+
+func totalOf(e *scheduler.Explanation, node datasets.NodeID) int64 {
+	return cmp.Or(e.Verdict(node), &scheduler.Verdict{Total: -1}).Total
+}
+
+// searchStart returns the node at which the search began. A nominated node that was tried alone
+// before that has been tried again since, unless the search ended first.
+func (e *episode) searchStart(pod *scheduler.Pod, verdicts map[string]Verdict) datasets.NodeID {
+	start, nominated := "", e.Model.Nominations().Of(pod)
+	turn := 0
+	if e.live[nominated] {
+		turn = 1
+	}
+	for name, verdict := range verdicts {
+		if verdict.Turn == turn {
+			start = name
+		}
+	}
+	return e.Real.NodeNamed(start)
+}
+
+func compareVerdicts(ours *scheduler.Verdict, theirs Verdict) string {
+	refusal, scores := cmp.Or(ours.Refusal, &scheduler.Refusal{}), map[string]int64{}
+	for plugin, score := range ours.Scores {
+		if score != 0 {
+			scores[policies.Plugin(plugin).String()] = score
+		}
+	}
+	return cmp.Or(
+		differ(fmt.Sprint("the refusal ", refusal.Reasons), refusal.Plugin, theirs.RefusedBy),
+		differ(fmt.Sprint("being unresolvable ", refusal.Reasons), refusal.Unresolvable, theirs.Unresolvable),
+		differ("being scored", ours.Scored, theirs.Scores != nil),
+		differ("the scores", fmt.Sprint(scores), fmt.Sprint(theirs.Scores)),
+	)
+}
+
+func differ[T comparable](what string, ours, theirs T) string {
+	if ours == theirs {
+		return ""
+	}
+	return fmt.Sprintf("%s differs\n  schedlens: %v\n  upstream:  %v", what, ours, theirs)
+}
+
+func (seen tally) count(e *scheduler.Explanation, verdicts map[string]Verdict) {
+	kinds := map[string]bool{
+		"decisions":               true,
+		"bound by nomination":     e.ByNomination,
+		"bound by score":          e.Scored != 0,
+		"bound to the only node":  e.Node != datasets.None && e.Scored == 0 && !e.ByNomination,
+		"bound from a sample":     e.Scored != 0 && len(verdicts) >= 100 && len(verdicts) < len(e.Nodes),
+		"preempted":               e.Nominate != datasets.None,
+		"preempted past a budget": e.Violations > 0,
+		"unschedulable":           e.Node == datasets.None && e.Nominate == datasets.None,
+	}
+	for _, verdict := range verdicts {
+		kinds["with a node refused by "+verdict.RefusedBy] = verdict.RefusedBy != ""
+		for plugin := range verdict.Scores {
+			kinds["with a score from "+plugin] = true
+		}
+	}
+	for kind, holds := range kinds {
+		if holds {
+			seen[kind]++
+		}
+	}
+}
