@@ -13,8 +13,8 @@ func (s *Simulation) decide(p *pod) {
 	if s.options.FollowRecord && p.life != nil {
 		turn.Prefer, turn.SearchFrom = p.life.Node, p.life.Node
 	}
-	s.options.Watch.attempt(s, p, turn)
 	decision := s.Scheduler.Schedule(p.Pod, turn)
+	s.options.Watch.attempt(s, p, turn, &decision)
 	s.rival.ask(p, turn, &decision)
 	s.result.Attempts++
 	s.idleAt = s.now.Add(s.Script.ServiceTime)
@@ -93,7 +93,11 @@ func (s *Simulation) setNomination(p *pod, node datasets.NodeID) {
 	}
 	s.Scheduler.Nominations().Set(p.Pod, node)
 	s.revision++
-	s.options.Watch.nomination(s, p, node)
+	if node == datasets.None {
+		s.options.Watch.note(s, p, "cleared")
+	} else {
+		s.options.Watch.note(s, p, "nominated")
+	}
 	if p.place == parked { // its cohort depends on it
 		s.leaveQueue(p)
 		s.park(p, p.cohort.key.alone != nil)

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -20,11 +21,19 @@ type Dispute struct {
 	Own, Rival datasets.NodeID
 	// Lead is how many points Own has over Rival under the own policy.
 	Lead int64
+	// Scores has a row for each plugin that tells the two nodes apart.
+	Scores []PluginScores
 	// Refused is the node that one policy's filter refused and the other's did not, and Reason why.
 	Refused datasets.NodeID
 	Reason  string
 	// Other is the nominee that held the room, the pod's preemptor, or None.
 	Other datasets.PodID
+}
+
+// PluginScores are one plugin's weighted scores for a dispute's Own and Rival nodes, in that order.
+type PluginScores struct {
+	Plugin         policies.Plugin
+	ByOwn, ByRival [2]int32
 }
 
 // DisputeKind says at which stage two policies part.
@@ -85,8 +94,21 @@ func describe(p *scheduler.Pod, own, rival *scheduler.Scheduler, ours, theirs *s
 		d.Kind = BySample
 	default:
 		d.Kind, d.Plugin, d.Lead = ByScore, Deciding(&nodes, &byRival).String(), nodes[0].Total-nodes[1].Total
+		d.Scores = differingScores(&nodes, &byRival)
 	}
 	return d
+}
+
+func differingScores(byOwn, byRival *[2]scheduler.Verdict) []PluginScores {
+	var room [policies.PluginCount]PluginScores
+	rows := room[:0]
+	for p := range policies.PluginCount {
+		of := func(v *[2]scheduler.Verdict) [2]int32 { return [2]int32{int32(v[0].Scores[p]), int32(v[1].Scores[p])} }
+		if own, rival := of(byOwn), of(byRival); own[0] != own[1] || rival[0] != rival[1] {
+			rows = append(rows, PluginScores{p, own, rival})
+		}
+	}
+	return slices.Clone(rows)
 }
 
 // Deciding returns the plugin that did most to put the first node ahead of the second under one

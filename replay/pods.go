@@ -79,7 +79,7 @@ func (s *Simulation) newPod(id datasets.PodID, record *datasets.Pod, shape datas
 	s.pods[id], p.since = p, s.now
 	s.outcome(p).Created = s.now
 	s.revision++
-	s.options.Watch.note(s, p, Created)
+	s.options.Watch.note(s, p, "created")
 	return p
 }
 
@@ -148,7 +148,7 @@ func (s *Simulation) Reshape(target *scheduler.Pod, shape datasets.ShapeID) {
 	s.leaveQueue(p)
 	s.Cluster.Reshape(p.Pod, shape)
 	s.revision++
-	s.options.Watch.note(s, p, Edited)
+	s.options.Watch.note(s, p, "edited")
 	switch {
 	case p.Node != nil:
 		s.roomFreed(p.Node, old, math.MaxInt32)
@@ -176,7 +176,7 @@ func (s *Simulation) bind(p *pod, node datasets.NodeID, fate Fate) {
 	s.Cluster.Place(p.Pod, node)
 	s.revision++
 	s.steps.done(p)
-	s.options.Watch.note(s, p, Placed)
+	s.options.Watch.note(s, p, "bound")
 
 	d := s.durations(p)
 	if d.start == 0 || !s.opened && p.life.Started == 0 {
@@ -240,7 +240,7 @@ func (s *Simulation) stop(p *pod, recorded *Life, preempted bool) {
 	}
 	s.Cluster.Terminate(p.Pod, preempted)
 	s.revision++
-	s.options.Watch.note(s, p, Stopping)
+	s.options.Watch.note(s, p, "stopping")
 	if delay := s.stopDelay(p, recorded); delay > 0 {
 		s.podAt(s.now.Add(delay), p, (*Simulation).remove)
 	} else {
@@ -281,7 +281,7 @@ func (s *Simulation) remove(p *pod) {
 	} else {
 		outcome.Ended = max(s.now, outcome.Bound)
 	}
-	s.options.Watch.note(s, p, Gone)
+	s.options.Watch.note(s, p, "gone")
 	s.Cluster.Remove(p.Pod)
 	s.pods[p.ID] = nil
 	s.revision++

@@ -76,6 +76,9 @@ func (Fate) Names() []string {
 
 func (f Fate) String() string { return f.Names()[f] }
 
+// MarshalText implements encoding.TextMarshaler.
+func (f Fate) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
+
 // Stranded reports whether the pod wanted a node, was tried or refused, and never got one.
 func (o *Outcome) Stranded() bool { return o.Fate == Pending && o.Failures > 0 || o.Fate == Rejected }
 

@@ -25,6 +25,14 @@ const (
 	nominationRemovalWakes  = "nomination-removal-wakes"
 )
 
+// ActsOverTime reports whether a setting changes decisions only through the state that earlier ones
+// leave behind, such as nominations or nodes.
+func ActsOverTime(setting string) bool {
+	return setting == nominationSetting || setting == clearsWithoutPreempting || setting == pendingSetting || isAutoscalers(setting)
+}
+
+func isAutoscalers(setting string) bool { return strings.HasPrefix(setting, "autoscaler") }
+
 // A Rivalry is a policy's differences from a rival, prepared for flipping one at a time.
 type Rivalry struct {
 	rival    *policies.Policy
@@ -43,7 +51,7 @@ func NewRivalry(own, rival *policies.Policy, differences []policies.Difference) 
 	r := &Rivalry{rival: rival, differs: map[string]bool{}}
 	for _, d := range differences {
 		r.differs[d.Setting] = true
-		if d.Modelled && d.Effect == policies.AffectsDecisions && !strings.HasPrefix(d.Setting, "autoscaler") {
+		if d.Modelled && d.Effect == policies.AffectsDecisions && !isAutoscalers(d.Setting) {
 			r.suspects = append(r.suspects, suspect{d, own.Taking(d.Setting, rival)})
 		}
 	}
@@ -117,7 +125,7 @@ func (r *Referee) blame(plugin string, try func(*scheduler.Scheduler) (restores,
 func (r *Referee) flip(i int) *scheduler.Scheduler {
 	if r.flipped[i] == nil {
 		nominations := r.own.Nominations()
-		if slices.Contains([]string{nominationSetting, clearsWithoutPreempting, pendingSetting}, r.suspects[i].Setting) {
+		if ActsOverTime(r.suspects[i].Setting) {
 			nominations = r.other.Nominations()
 		}
 		r.flipped[i] = scheduler.New(r.cluster, r.suspects[i].undone, nominations)

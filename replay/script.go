@@ -70,6 +70,9 @@ func (Loss) Names() []string {
 
 func (l Loss) String() string { return l.Names()[l] }
 
+// MarshalText implements encoding.TextMarshaler.
+func (l Loss) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
+
 // durations are those of a pod's start, its run to completion and its stop. Negative is unknown.
 type durations struct{ start, run, stop time.Duration }
 

@@ -97,7 +97,7 @@ var absent = Outcome{Node: datasets.None, Cause: datasets.None, Replaces: datase
 // run takes whichever is next of a recorded change, a timer and a decision, in that order at equal times.
 func (s *Simulation) run(ctx context.Context) error {
 	changes, next := s.Trace.Changes, 0
-	for step := 0; !s.options.Watch.satisfied(s.now); step++ {
+	for step := 0; !s.options.Watch.satisfied(); step++ {
 		if step%4096 == 0 {
 			if err := ctx.Err(); err != nil {
 				return err

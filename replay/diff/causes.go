@@ -1,0 +1,168 @@
+package diff
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// A tracer gives each diff its cause, in order of time, so that a cause is always an earlier diff.
+type tracer struct {
+	*comparison
+	sentences sentences
+	diffs     []Diff
+	// position finds a pod's diff, by its ID on either side. It is one more than the position.
+	position Pair[[]int32]
+	// onNode stacks the diffs that put a pod on each node on one side.
+	onNode     map[string]*[]presence
+	inWorkload []int32 // the latest diff of each, plus one
+}
+
+// A presence is a diff's pod on a node until some time.
+type presence struct {
+	diff  int32
+	until datasets.Time
+}
+
+func (c *comparison) trace(pairings []pairing) []Diff {
+	t := &tracer{comparison: c, sentences: c.sentences(), diffs: make([]Diff, 0, len(pairings)), onNode: map[string]*[]presence{}}
+	t.inWorkload = make([]int32, len(c.workloads.All))
+	for _, side := range Sides {
+		*t.position.Of(side) = make([]int32, len((*c.shown.Of(side)).Outcomes))
+	}
+	for i := range pairings {
+		t.add(&pairings[i])
+	}
+	return t.diffs
+}
+
+func (t *tracer) add(p *pairing) {
+	at := int32(len(t.diffs))
+	t.diffs = append(t.diffs, Diff{
+		At: p.at, Namespace: p.record.Namespace, Name: p.record.Name, UID: p.record.UID, Pod: p.origin,
+		Synthetic: p.ids.Baseline != p.origin, Harm: p.harm, Retimed: p.retimed, Cause: datasets.None, Root: at,
+		Pair: Pair[Placement]{t.shown.Baseline.placement(p.outcomes.Baseline), t.shown.Candidate.placement(p.outcomes.Candidate)},
+	})
+	d := &t.diffs[at]
+	b, direct := t.ownCause(p)
+	if !direct {
+		if d.Link, d.Cause = t.closeLink(p, d); d.Link == NoLink {
+			b, direct = t.timingCause(p)
+		}
+	}
+	switch {
+	case direct:
+	case d.Link == NoLink && at > 0:
+		d.Link, d.Cause = Follows, at-1
+	case d.Link == NoLink:
+		b, direct = t.firstCause(p), true
+	}
+	if direct {
+		d.Direct, d.Setting, d.Plugin, d.Why = true, b.setting, b.plugin, b.why
+	} else {
+		d.Root = t.diffs[d.Cause].Root
+	}
+	t.remember(p, d, at)
+}
+
+// dispute returns the disagreement that a pod's diff is about, if the policies had one.
+func (c *comparison) dispute(p *pairing) (replay.Dispute, bool) {
+	d, disputed := c.shown.Candidate.Disputes[p.ids.Candidate]
+	switch {
+	case !disputed || d.Kind == replay.ByTiming:
+		return d, false
+	case d.Kind == replay.AsVictim:
+		return d, p.outcomes.Baseline.Loss != p.outcomes.Candidate.Loss
+	}
+	return d, !p.placedAlike
+}
+
+func (t *tracer) ownCause(p *pairing) (blame, bool) {
+	if d, disputed := t.dispute(p); disputed {
+		return t.sentences.blame(&d), true
+	}
+	for _, influence := range t.influences {
+		if b, own := influence.blame(p); own {
+			return b, true
+		}
+	}
+	return blame{}, false
+}
+
+func (t *tracer) timingCause(p *pairing) (blame, bool) {
+	d, disputed := t.shown.Candidate.Disputes[p.ids.Candidate]
+	if !disputed || d.Kind != replay.ByTiming {
+		return blame{}, false
+	}
+	return t.sentences.blame(&d), true
+}
+
+// firstCause accounts for a first diff on which the policies agree. They must have disagreed
+// earlier, about a pod that ended up the same but took its turn at another time.
+func (t *tracer) firstCause(p *pairing) blame {
+	var nearest replay.Dispute
+	pod := datasets.PodID(datasets.None)
+	distance := func(d *replay.Dispute) uint64 { return uint64(p.at - d.At) } // later ones wrap around, and come last
+	for id, d := range t.shown.Candidate.Disputes {
+		if pod == datasets.None || cmp.Or(cmp.Compare(distance(&d), distance(&nearest)), cmp.Compare(id, pod)) < 0 {
+			nearest, pod = d, id
+		}
+	}
+	if pod == datasets.None {
+		return blame{why: "the candidate's cluster already differed, although no pod had yet been placed differently"}
+	}
+	return blame{nearest.Setting, nearest.Plugin, t.sentences.subject(nearest.Setting) + ": " + t.shown.Candidate.podName(pod) + " took its turn differently before this pod's"}
+}
+
+// closeLink finds an earlier diff that changed what this pod met.
+func (t *tracer) closeLink(p *pairing, d *Diff) (Link, int32) {
+	b, k := p.outcomes.Baseline, p.outcomes.Candidate
+	for _, side := range []Side{Candidate, Baseline} {
+		o, position := *p.outcomes.Of(side), *t.position.Of(side)
+		if o.Cause != datasets.None && p.placedAlike && position[o.Cause] > 0 {
+			return PreemptedBy, position[o.Cause] - 1
+		}
+		if o.Replaces != datasets.None && (b.Created-k.Created).Sub(0).Abs() >= noticeableWait && position[o.Replaces] > 0 {
+			return Replaces, position[o.Replaces] - 1
+		}
+	}
+	if latest := max(t.latestOn(d.Baseline.Node, p.at), t.latestOn(d.Candidate.Node, p.at)); latest >= 0 {
+		return SharesNode, latest
+	}
+	if latest := t.inWorkload[t.workloads.Of[p.origin]]; latest > 0 {
+		return SharesWorkload, latest - 1
+	}
+	return NoLink, datasets.None
+}
+
+// latestOn returns the latest diff whose pod is still on a node on some side or, failing that, the
+// first that ever was. It returns None if there is none.
+func (t *tracer) latestOn(node string, now datasets.Time) int32 {
+	stack := t.onNode[node]
+	if stack == nil {
+		return datasets.None
+	}
+	for len(*stack) > 1 && (*stack)[len(*stack)-1].until < now {
+		*stack = (*stack)[:len(*stack)-1]
+	}
+	return (*stack)[len(*stack)-1].diff
+}
+
+func (t *tracer) remember(p *pairing, d *Diff, at int32) {
+	t.inWorkload[t.workloads.Of[p.origin]] = at + 1
+	for _, side := range Sides {
+		if id := *p.ids.Of(side); id != datasets.None {
+			(*t.position.Of(side))[id] = at + 1
+		}
+		node := d.Of(side).Node
+		if node == "" {
+			continue
+		}
+		if t.onNode[node] == nil {
+			t.onNode[node] = &[]presence{}
+		}
+		*t.onNode[node] = append(*t.onNode[node], presence{at, cmp.Or((*p.outcomes.Of(side)).Ended, math.MaxInt64)})
+	}
+}

@@ -1,0 +1,259 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// namedPods is the most pods that a finding names.
+const namedPods = 10
+
+// A Finding is what the candidate does to one workload. A few are about something else, such as a
+// node group, and have no diffs and no example.
+type Finding struct {
+	replay.Workload
+	// Harm is the worst that it suffers, and Headline says how much of each kind in one line.
+	Harm     Harm   `json:"harm" parquet:"harm"`
+	Headline string `json:"headline" parquet:"headline"`
+	// Cause is the sentence of the direct diff that the example leads back to, and Setting its setting.
+	Cause   string `json:"cause" parquet:"cause"`
+	Setting string `json:"setting" parquet:"setting,dict"`
+
+	// Diffs counts its rows among the run's diffs, retimed ones too, and Direct the direct ones.
+	Diffs  int32 `json:"diffs" parquet:"diffs"`
+	Direct int32 `json:"direct" parquet:"direct"`
+	// These count its pods by their harm.
+	Stranded  int32 `json:"stranded" parquet:"stranded"`
+	Preempted int32 `json:"preempted" parquet:"preempted"`
+	Disrupted int32 `json:"disrupted" parquet:"disrupted"`
+	Delayed   int32 `json:"delayed" parquet:"delayed"`
+	Moved     int32 `json:"moved" parquet:"moved"`
+	Improved  int32 `json:"improved" parquet:"improved"`
+	// StrandedDirect counts the stranded pods whose own diff is direct, and OverBudget the preempted
+	// ones whose loss broke a disruption budget.
+	StrandedDirect int32 `json:"strandedDirect" parquet:"stranded_direct"`
+	OverBudget     int32 `json:"overBudget" parquet:"over_budget"`
+
+	// Pair is the whole workload on each side.
+	Pair[Footprint]
+	// Pods names the first few pods with the worst harm, direct ones first.
+	Pods    []string `json:"pods" parquet:"pods,list"`
+	Example *Example `json:"example,omitempty" parquet:"example"`
+}
+
+// A Footprint is a workload on one side.
+type Footprint struct {
+	// The waits, in seconds, are those of its pods that the policy had to place. Unfinished counts
+	// the ones that ended with the run or the pod's deletion.
+	WaitP50    float64 `json:"waitP50" parquet:"wait_p50"`
+	WaitP99    float64 `json:"waitP99" parquet:"wait_p99"`
+	WaitWorst  float64 `json:"waitWorst" parquet:"wait_worst"`
+	Unfinished int32   `json:"unfinished" parquet:"unfinished"`
+	// Running counts its pods at the end of the run, and Nodes and Zones where they are.
+	Running int32 `json:"running" parquet:"running"`
+	Nodes   int32 `json:"nodes" parquet:"nodes"`
+	Zones   int32 `json:"zones" parquet:"zones"`
+}
+
+// An Example is the pod that shows a finding best, with all that a report needs of it.
+type Example struct {
+	// Diff is its position among the run's diffs.
+	Diff int32  `json:"diff" parquet:"diff"`
+	Pod  string `json:"pod" parquet:"pod"`
+	Pair[Placement]
+	// Reason is its own sentence, and Steps the number of knock-ons from RootPod's direct diff to it.
+	Reason  string `json:"reason" parquet:"reason"`
+	Steps   int32  `json:"steps" parquet:"steps"`
+	RootPod string `json:"rootPod" parquet:"root_pod"`
+	// If scores decided that direct diff, Choices are the nodes that each policy chose for RootPod on
+	// the same cluster, Scores has each plugin that tells them apart, and Plugin is the one that decided.
+	Choices Pair[string] `json:"choices,omitzero" parquet:"choices"`
+	Plugin  string       `json:"plugin,omitempty" parquet:"plugin,dict"`
+	Scores  []ScoreRow   `json:"scores,omitempty" parquet:"scores,list"`
+}
+
+// A ScoreRow is one plugin's weighted scores. Each policy scores the baseline's and the candidate's choice.
+type ScoreRow struct {
+	Plugin      string      `json:"plugin" parquet:"plugin,dict"`
+	ByBaseline  Pair[int32] `json:"byBaseline" parquet:"by_baseline"`
+	ByCandidate Pair[int32] `json:"byCandidate" parquet:"by_candidate"`
+}
+
+// findings groups the diffs by workload. Each diff's Finding is a position in the unsorted result.
+func (c *comparison) findings(pairings []pairing, diffs []Diff) []Finding {
+	var found []Finding
+	var worst [][]int32                             // each finding's diffs of its worst harm
+	position := make([]int32, len(c.workloads.All)) // plus one
+	steps := make([]int32, len(diffs))
+	for i := range diffs {
+		d, workload := &diffs[i], c.workloads.Of[diffs[i].Pod]
+		if position[workload] == 0 {
+			found, worst = append(found, Finding{Workload: c.workloads.All[workload], Harm: d.Harm}), append(worst, nil)
+			position[workload] = int32(len(found))
+		}
+		d.Finding = position[workload] - 1
+		f := &found[d.Finding]
+		f.count(d, &pairings[i])
+		if d.Harm < f.Harm {
+			f.Harm, worst[d.Finding] = d.Harm, worst[d.Finding][:0]
+		}
+		if d.Harm == f.Harm {
+			worst[d.Finding] = append(worst[d.Finding], int32(i))
+		}
+		if !d.Direct {
+			steps[i] = steps[d.Cause] + 1
+		}
+	}
+	for _, side := range Sides {
+		c.addFootprints(found, position, side)
+	}
+	for i := range found {
+		f := &found[i]
+		slices.SortStableFunc(worst[i], func(a, b int32) int { return cmp.Compare(steps[a], steps[b]) })
+		for _, at := range worst[i][:min(namedPods, len(worst[i]))] {
+			f.Pods = append(f.Pods, diffs[at].PodName())
+		}
+		c.illustrate(f, diffs, pairings, worst[i][0], steps)
+		if f.concentrated() {
+			f.Harm = min(f.Harm, Concentrated)
+		}
+		f.Headline = f.headline()
+	}
+	return found
+}
+
+func (f *Finding) count(d *Diff, p *pairing) {
+	f.Diffs++
+	*[...]*int32{Stranded: &f.Stranded, Preempted: &f.Preempted, Disrupted: &f.Disrupted, Delayed: &f.Delayed, Moved: &f.Moved, Improved: &f.Improved}[d.Harm]++
+	if d.Direct {
+		f.Direct++
+	}
+	if d.Direct && d.Harm == Stranded {
+		f.StrandedDirect++
+	}
+	if d.Harm == Preempted && p.outcomes.Candidate.OverBudget {
+		f.OverBudget++
+	}
+}
+
+func (c *comparison) addFootprints(found []Finding, position []int32, side Side) {
+	v := *c.shown.Of(side)
+	waits, nodes := make([][]float64, len(found)), make([][]datasets.NodeID, len(found))
+	for id := range v.Outcomes {
+		_, origin := v.record(datasets.PodID(id))
+		o, at := &v.Outcomes[id], position[c.workloads.Of[origin]]-1
+		if at < 0 {
+			continue
+		}
+		if o.Queued() {
+			wait, finished := o.Wait(v.End)
+			if waits[at] = append(waits[at], wait.Seconds()); !finished {
+				found[at].Of(side).Unfinished++
+			}
+		}
+		if v.runsAtEnd(o) {
+			nodes[at] = append(nodes[at], o.Node)
+		}
+	}
+	var zones []string
+	for i := range found {
+		f := found[i].Of(side)
+		slices.Sort(waits[i])
+		f.WaitP50, f.WaitP99, f.WaitWorst = percentile(waits[i], 50), percentile(waits[i], 99), percentile(waits[i], 100)
+		slices.Sort(nodes[i])
+		f.Running, zones = int32(len(nodes[i])), zones[:0]
+		for _, node := range slices.Compact(nodes[i]) {
+			f.Nodes++
+			if zone := zoneOf(v.nodes[node].State); zone != "" && !slices.Contains(zones, zone) {
+				zones = append(zones, zone)
+			}
+		}
+		f.Zones = int32(len(zones))
+	}
+}
+
+// concentrated reports whether as many pods end up in fewer zones, or on a quarter fewer nodes.
+func (f *Finding) concentrated() bool {
+	b, k := &f.Baseline, &f.Candidate
+	return k.Running >= b.Running && (k.Zones < b.Zones || k.Nodes < b.Nodes && 4*k.Nodes <= 3*b.Nodes)
+}
+
+func (c *comparison) illustrate(f *Finding, diffs []Diff, pairings []pairing, at int32, steps []int32) {
+	d, root := &diffs[at], &diffs[diffs[at].Root]
+	f.Cause, f.Setting = root.Why, root.Setting
+	e := &Example{Diff: at, Pod: d.PodName(), Pair: d.Pair, Reason: Reason(diffs, at), Steps: steps[at], RootPod: root.PodName()}
+	f.Example = e
+	dispute, disputed := c.dispute(&pairings[d.Root])
+	if !disputed || dispute.Kind != replay.ByScore {
+		return
+	}
+	e.Plugin, e.Choices = dispute.Plugin, Pair[string]{c.shown.Candidate.nodeName(dispute.Rival), c.shown.Candidate.nodeName(dispute.Own)}
+	for _, s := range dispute.Scores {
+		e.Scores = append(e.Scores, ScoreRow{s.Plugin.String(), Pair[int32]{s.ByRival[1], s.ByRival[0]}, Pair[int32]{s.ByOwn[1], s.ByOwn[0]}})
+	}
+}
+
+func (f *Finding) headline() string {
+	var parts []string
+	add := func(count int32, text string) {
+		if count > 0 {
+			parts = append(parts, Number(count)+" "+text)
+		}
+	}
+	b, k := &f.Baseline, &f.Candidate
+	add(f.Stranded, "stranded")
+	if f.OverBudget > 0 {
+		add(f.Preempted, fmt.Sprintf("preempted (%s over budget)", Number(f.OverBudget)))
+	} else {
+		add(f.Preempted, "preempted")
+	}
+	add(f.Disrupted, "lost with a node")
+	if f.Delayed > 0 {
+		add(f.Delayed, fmt.Sprintf("delayed (worst wait %s -> %s)", Seconds(b.WaitWorst), Seconds(k.WaitWorst)))
+	}
+	if f.concentrated() && k.Zones < b.Zones {
+		parts = append(parts, fmt.Sprintf("in %s instead of %d", Count(k.Zones, "zone"), b.Zones))
+	} else if f.concentrated() {
+		parts = append(parts, fmt.Sprintf("on %s instead of %d", Count(k.Nodes, "node"), b.Nodes))
+	}
+	add(f.Moved, "moved")
+	add(f.Improved, "better off")
+	return strings.Join(parts, ", ")
+}
+
+// rank sorts findings worst first, and makes the diffs refer to their new positions.
+func rank(findings []Finding, diffs []Diff) []Finding {
+	order := make([]int32, len(findings))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(i, j int32) int {
+		a, b := &findings[i], &findings[j]
+		if a.Harm != b.Harm {
+			return cmp.Compare(a.Harm, b.Harm)
+		}
+		return cmp.Or(cmp.Compare(b.StrandedDirect, a.StrandedDirect), cmp.Compare(b.Stranded, a.Stranded), cmp.Compare(b.OverBudget, a.OverBudget),
+			cmp.Compare(b.Preempted, a.Preempted), cmp.Compare(b.Disrupted, a.Disrupted), cmp.Compare(b.delay(), a.delay()),
+			cmp.Compare(b.Direct, a.Direct), cmp.Compare(b.Diffs, a.Diffs), cmp.Compare(i, j))
+	})
+	sorted, position := make([]Finding, len(findings)), make([]int32, len(findings))
+	for at, i := range order {
+		sorted[at], position[i] = findings[i], int32(at)
+	}
+	for i := range diffs {
+		diffs[i].Finding = position[diffs[i].Finding]
+	}
+	return sorted
+}
+
+func (f *Finding) delay() float64 {
+	if f.Delayed == 0 {
+		return 0
+	}
+	return f.Candidate.WaitWorst - f.Baseline.WaitWorst
+}

@@ -1,0 +1,157 @@
+package diff
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// noticeableWait is the smallest difference in a pod's wait that is reported.
+const noticeableWait = time.Second
+
+// A pairing is one pod on both sides.
+type pairing struct {
+	// ids differ only for a synthetic pod, and are None on a side that never made it up.
+	ids      Pair[datasets.PodID]
+	outcomes Pair[*replay.Outcome]
+	record   *datasets.Pod
+	// origin is the recorded pod that it is, or takes after.
+	origin datasets.PodID
+	// at is when the sides part for it.
+	at      datasets.Time
+	harm    Harm
+	retimed bool
+	// placedAlike says that it got the same node at about the same time, and only its loss differs.
+	placedAlike bool
+}
+
+var nowhere = replay.Outcome{Node: datasets.None, Cause: datasets.None, Replaces: datasets.None}
+
+// pairings yields every pod that either side knows.
+func (c *comparison) pairings(yield func(*pairing) bool) {
+	baseline, candidate := c.shown.Baseline, c.shown.Candidate
+	var p pairing
+	pair := func(ids Pair[datasets.PodID]) bool {
+		p = pairing{ids: ids, outcomes: Pair[*replay.Outcome]{&nowhere, &nowhere}}
+		for _, side := range Sides {
+			if id, v := *ids.Of(side), *c.shown.Of(side); id != datasets.None {
+				*p.outcomes.Of(side) = &v.Outcomes[id]
+				p.record, p.origin = v.record(id)
+			}
+		}
+		return yield(&p)
+	}
+	recorded := datasets.PodID(len(c.script.Trace.Pods))
+	for id := range recorded {
+		if !pair(Pair[datasets.PodID]{id, id}) {
+			return
+		}
+	}
+	unpaired := map[string]datasets.PodID{}
+	for i, made := range candidate.Synthetic {
+		unpaired[made.Record.UID] = recorded + datasets.PodID(i)
+	}
+	for i, made := range baseline.Synthetic {
+		twin, paired := unpaired[made.Record.UID]
+		if delete(unpaired, made.Record.UID); !paired {
+			twin = datasets.None
+		}
+		if !pair(Pair[datasets.PodID]{recorded + datasets.PodID(i), twin}) {
+			return
+		}
+	}
+	for _, made := range candidate.Synthetic {
+		if id, alone := unpaired[made.Record.UID]; alone && !pair(Pair[datasets.PodID]{datasets.None, id}) {
+			return
+		}
+	}
+}
+
+// differing returns the pods that fare differently, in the order in which the sides part for them.
+func (c *comparison) differing() []pairing {
+	var found []pairing
+	// A preemptor parts ways when its victims do, although it is bound later.
+	var preempts Pair[map[datasets.PodID]datasets.Time]
+	preempts.Baseline, preempts.Candidate = map[datasets.PodID]datasets.Time{}, map[datasets.PodID]datasets.Time{}
+	for p := range c.pairings {
+		if !c.judge(p) {
+			continue
+		}
+		found = append(found, *p)
+		for _, side := range Sides {
+			if o := *p.outcomes.Of(side); o.Cause != datasets.None && p.outcomes.Baseline.Loss != p.outcomes.Candidate.Loss {
+				(*preempts.Of(side))[o.Cause] = earliest((*preempts.Of(side))[o.Cause], o.Stopped-1)
+			}
+		}
+	}
+	for i := range found {
+		p := &found[i]
+		p.at = earliest(p.at, earliest(preempts.Baseline[p.ids.Baseline], preempts.Candidate[p.ids.Candidate]))
+	}
+	slices.SortFunc(found, func(a, b pairing) int {
+		if a.at != b.at {
+			return cmp.Compare(a.at, b.at)
+		}
+		return cmp.Or(cmp.Compare(a.ids.Candidate, b.ids.Candidate), cmp.Compare(a.ids.Baseline, b.ids.Baseline))
+	})
+	return found
+}
+
+// earliest returns the earlier of two times, where zero is never.
+func earliest(a, b datasets.Time) datasets.Time { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// present reports whether a pod counts on its side. A DaemonSet's pod without its node does not.
+func present(o *replay.Outcome) bool { return o.Fate != replay.Absent && o.Fate != replay.LeftOut }
+
+// judge reports whether a pod differs, and if so says how and since when.
+func (c *comparison) judge(p *pairing) bool {
+	b, k := p.outcomes.Baseline, p.outcomes.Candidate
+	if !present(b) && !present(k) {
+		return false
+	}
+	sameNode := b.Node == k.Node && int(b.Node) < len(c.script.Trace.Nodes) || c.shown.Baseline.nodeName(b.Node) == c.shown.Candidate.nodeName(k.Node)
+	both := present(b) && present(k)
+	waitB, _ := b.Wait(c.shown.Baseline.End)
+	waitK, _ := k.Wait(c.shown.Candidate.End)
+	longer := waitK - waitB
+	if !both || b.Bound == 0 && k.Bound == 0 || longer.Abs() < noticeableWait {
+		longer = 0
+	}
+	sameFate := both && sameNode && (b.Fate == replay.Rejected) == (k.Fate == replay.Rejected)
+	if sameFate && b.Loss == k.Loss && longer == 0 {
+		return false
+	}
+	p.retimed, p.placedAlike = sameFate && b.Loss == k.Loss, sameFate && longer == 0
+	p.harm = harmOf(b, k, sameNode, longer)
+	switch {
+	case !both || b.Bound == 0 && k.Bound == 0:
+		p.at = earliest(b.Created, k.Created)
+	case p.placedAlike:
+		p.at = cmp.Or(earliest(b.Stopped, k.Stopped), math.MaxInt64)
+	default:
+		p.at = earliest(b.Bound, k.Bound)
+	}
+	return true
+}
+
+func harmOf(b, k *replay.Outcome, sameNode bool, longer time.Duration) Harm {
+	switch {
+	case k.Stranded() && (!b.Stranded() || k.Fate == replay.Rejected):
+		return Stranded
+	case k.Loss == replay.Preempted && b.Loss != replay.Preempted:
+		return Preempted
+	case k.Loss != replay.NotLost && k.Loss != replay.ScaledDown && b.Loss == replay.NotLost:
+		return Disrupted
+	case b.Stranded() && !k.Stranded() || b.Loss != replay.NotLost && k.Loss == replay.NotLost:
+		return Improved
+	case longer > 0 || b.Bound != 0 && k.Queued() && k.Bound == 0:
+		return Delayed
+	case longer < 0 && (sameNode || b.Bound == 0):
+		return Improved
+	}
+	return Moved
+}

@@ -1,0 +1,77 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// sentences words disputes so that a person can paste them into a review. Their own policy is the
+// candidate, and their rival the baseline.
+type sentences struct {
+	candidate *view
+	subjects  map[string]string
+}
+
+func (c *comparison) sentences() sentences {
+	s := sentences{c.shown.Candidate, map[string]string{}}
+	for _, d := range c.differences {
+		s.subjects[d.Setting] = d.Sentence
+	}
+	return s
+}
+
+func (s sentences) subject(setting string) string {
+	return cmp.Or(s.subjects[setting], "several settings differ together")
+}
+
+func (s sentences) blame(d *replay.Dispute) blame {
+	return blame{d.Setting, d.Plugin, s.subject(d.Setting) + ": " + s.consequence(d)}
+}
+
+func (s sentences) consequence(d *replay.Dispute) string {
+	own, rival, refused := s.candidate.nodeName(d.Own), s.candidate.nodeName(d.Rival), s.candidate.nodeName(d.Refused)
+	nowRefused := d.Refused == d.Rival
+	switch d.Kind {
+	case replay.ByScore:
+		if d.Lead == 0 {
+			return own + " now ties with " + rival + " and wins the draw"
+		}
+		return own + " now leads " + rival + " by " + Count(d.Lead, "point")
+	case replay.ByFilter:
+		if nowRefused {
+			return fmt.Sprintf("%s now refuses %s (%s)", d.Plugin, refused, d.Reason)
+		}
+		return fmt.Sprintf("%s no longer refuses %s (%s)", d.Plugin, refused, d.Reason)
+	case replay.ByHeldRoom:
+		if nowRefused {
+			return fmt.Sprintf("the nomination of %s still holds its room on %s", s.candidate.podName(d.Other), refused)
+		}
+		return fmt.Sprintf("the nomination of %s no longer holds its room on %s", s.candidate.podName(d.Other), refused)
+	case replay.ByOwnNomination:
+		return fmt.Sprintf("only one side still has it nominated, so it takes %s instead of %s", own, rival)
+	case replay.BySample:
+		return fmt.Sprintf("%s and %s were not among the same scored nodes", own, rival)
+	case replay.ByPreemption:
+		return preemptionChange(d, own, rival)
+	case replay.AsVictim:
+		return "only one side picks it to make room for " + s.candidate.podName(d.Other)
+	case replay.ByAdmission:
+		return "only one side lets it into the scheduler's queue"
+	}
+	return "it is tried at other times"
+}
+
+func preemptionChange(d *replay.Dispute, own, rival string) string {
+	switch {
+	case d.Own == datasets.None:
+		return "it no longer preempts on " + rival
+	case d.Rival == datasets.None:
+		return "it now preempts on " + own
+	case d.Own == d.Rival:
+		return "it now preempts other pods on " + own
+	}
+	return "it now preempts on " + own + " instead of " + rival
+}

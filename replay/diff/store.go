@@ -1,0 +1,138 @@
+package diff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// The names of a run's own tables and of its document.
+const (
+	outcomesTable = "outcomes"
+	nodesTable    = "nodes"
+	diffsTable    = "diffs"
+	findingsTable = "findings"
+	loopsTable    = "loops"
+	runDocument   = "run"
+)
+
+type document struct {
+	Summary Summary `json:"summary"`
+	Request Request `json:"request"`
+}
+
+// tables are the parts of a run that are read only when asked for.
+type tables struct {
+	diffs    lazy[[]Diff]
+	outcomes lazy[[]OutcomeRow]
+	nodes    lazy[[]NodeRow]
+	loops    lazy[[]LoopRow]
+	trace    lazy[*datasets.Trace]
+}
+
+// A lazy value is in rows, once load, if there is one, has been called.
+type lazy[T any] struct {
+	mutex sync.Mutex
+	rows  T
+	load  func() (T, error)
+}
+
+func (l *lazy[T]) get() (T, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.load != nil {
+		rows, err := l.load()
+		if err != nil {
+			return rows, err
+		}
+		l.rows, l.load = rows, nil
+	}
+	return l.rows, nil
+}
+
+// LoadDiffs returns every diff, in order of time. The caller must not change them.
+func (r *Run) LoadDiffs() ([]Diff, error) { return r.diffs.get() }
+
+// LoadOutcomes returns a row for each pod and side, the baseline's first.
+func (r *Run) LoadOutcomes() ([]OutcomeRow, error) { return r.outcomes.get() }
+
+// LoadNodes returns a row for each stay of a node on each side, the baseline's first.
+func (r *Run) LoadNodes() ([]NodeRow, error) { return r.nodes.get() }
+
+// LoadLoops returns the autoscaler's decisions, of which there are none if it was off.
+func (r *Run) LoadLoops() ([]LoopRow, error) { return r.loops.get() }
+
+// LoadTrace returns the trace that was replayed.
+func (r *Run) LoadTrace() (*datasets.Trace, error) { return r.trace.get() }
+
+// Save stores a run with its trace. If the trace was read unchanged from a folder, passing that as
+// from saves encoding it again.
+func (r *Run) Save(ctx context.Context, dir string, from *datasets.Folder) error {
+	trace, errTrace := r.LoadTrace()
+	diffs, errDiffs := r.LoadDiffs()
+	outcomes, errOutcomes := r.LoadOutcomes()
+	nodes, errNodes := r.LoadNodes()
+	loops, errLoops := r.LoadLoops()
+	if err := errors.Join(errTrace, errDiffs, errOutcomes, errNodes, errLoops); err != nil {
+		return err
+	}
+	return datasets.Create(ctx, dir, datasets.Run, func(w *datasets.Writer) {
+		datasets.AddTable(w, outcomesTable, outcomes)
+		datasets.AddTable(w, diffsTable, diffs)
+		datasets.AddTable(w, findingsTable, r.Findings)
+		datasets.AddTable(w, nodesTable, nodes)
+		datasets.AddTable(w, loopsTable, loops)
+		datasets.AddDocument(w, runDocument, document{r.Summary, r.Request})
+		w.AddTrace(trace, from)
+	})
+}
+
+// Open reads a stored run's summary and findings. The rest is read when asked for, under ctx.
+func Open(ctx context.Context, dir string) (*Run, error) {
+	folder, err := datasets.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if folder.Kind != datasets.Run {
+		return nil, fmt.Errorf("%s is a dataset, not a run; make a run with: schedlens replay %s --candidate POLICY --out RUN", dir, dir)
+	}
+	doc, err := datasets.ReadDocument[document](folder, runDocument)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Summary: doc.Summary, Request: doc.Request}
+	if r.Findings, err = datasets.ReadTable[Finding](ctx, folder, findingsTable); err != nil {
+		return nil, err
+	}
+	r.outcomes.load, r.nodes.load = reader[OutcomeRow](ctx, folder, outcomesTable), reader[NodeRow](ctx, folder, nodesTable)
+	r.loops.load = reader[LoopRow](ctx, folder, loopsTable)
+	r.trace.load = func() (*datasets.Trace, error) { return folder.Trace(ctx) }
+	r.diffs.load = func() ([]Diff, error) {
+		diffs, err := datasets.ReadTable[Diff](ctx, folder, diffsTable)
+		if err == nil && !r.refersWithin(diffs) {
+			err = fmt.Errorf("%s: the diffs refer to rows that the run does not have; replay it again", dir)
+		}
+		return diffs, err
+	}
+	return r, nil
+}
+
+func reader[T any](ctx context.Context, folder *datasets.Folder, table string) func() ([]T, error) {
+	return func() ([]T, error) { return datasets.ReadTable[T](ctx, folder, table) }
+}
+
+// refersWithin reports whether every chain ends and every position exists.
+func (r *Run) refersWithin(diffs []Diff) bool {
+	within := func(position int32, count int) bool { return position >= 0 && int(position) < count }
+	for i := range diffs {
+		d := &diffs[i]
+		if !within(d.Finding, len(r.Findings)) || !within(d.Root, i+1) || !within(int32(d.Pod), r.Trace.Pods) || !d.Direct && !within(d.Cause, i) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Example != nil && !within(f.Example.Diff, len(diffs)) })
+}

@@ -1,0 +1,78 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// Trust is how far a run can be believed.
+type Trust struct {
+	// Doubts say why the evidence is not enough to sign a change off, each in a sentence. A run with
+	// any is never reported as "no differences".
+	Doubts []string `json:"doubts"`
+	// Fidelity is the recorded bindings that the baseline could have made, of those checked. A long
+	// trace is sampled. Bindings counts them all.
+	Fidelity Share `json:"fidelity"`
+	Bindings int   `json:"bindings"`
+	// Drift is the recorded bindings that went elsewhere in the baseline's simulation.
+	Drift Share `json:"drift"`
+	// NotModelled counts what the trace or the policies use and replays ignore.
+	NotModelled []Gap `json:"notModelled"`
+}
+
+// A Gap is something that is not modelled.
+type Gap struct {
+	What   string `json:"what"`
+	Count  int    `json:"count"`
+	Advice string `json:"advice,omitempty"`
+}
+
+// A Share is a part of a whole.
+type Share struct {
+	Part  int `json:"part"`
+	Whole int `json:"whole"`
+}
+
+// String returns a form such as "99.4% (781 of 786)", or "not measured".
+func (s Share) String() string {
+	if s.Whole == 0 {
+		return "not measured"
+	}
+	tenths := 1000 * s.Part / s.Whole // rounded down, so that only all of them is 100%
+	return fmt.Sprintf("%g%% (%s of %s)", float64(tenths)/10, Number(s.Part), Number(s.Whole))
+}
+
+// Enough reports whether the evidence is enough.
+func (t *Trust) Enough() bool { return len(t.Doubts) == 0 }
+
+// judgeTrust adds what only the finished replays show.
+func (c *comparison) judgeTrust(r *Run) {
+	t := &r.Trust
+	for id, life := range c.script.Lives {
+		if o := &c.shown.Baseline.Outcomes[id]; life.Decided && life.Bound != 0 && o.Queued() && c.Mode == Simulate {
+			if t.Drift.Whole++; o.Node != life.Node {
+				t.Drift.Part++
+			}
+		}
+	}
+	if r.Decisions.Baseline+r.Decisions.Candidate == 0 && len(r.Findings) == 0 && c.WhatIf == nil {
+		t.Doubts = append(t.Doubts, "The trace gives the scheduler nothing to decide. Use a window in which pods were created.")
+	}
+	before, after := c.Policies.Baseline.NotModelled(), c.Policies.Candidate.NotModelled()
+	if !slices.Equal(before, after) {
+		t.Doubts = append(t.Doubts, "The policies differ in plugins or extenders that are not modelled.")
+	}
+	if c.Mode == Shadow {
+		for _, d := range c.differences {
+			if d.Modelled && (d.Effect == policies.AffectsTiming || replay.ActsOverTime(d.Setting)) {
+				r.Notes = append(r.Notes, fmt.Sprintf("Shadow mode cannot show what follows from %s; simulate mode can.", d.Setting))
+			}
+			if d.Modelled && replay.ActsOverTime(d.Setting) && d.Release.IsZero() {
+				t.Doubts = append(t.Doubts, fmt.Sprintf("Shadow mode cannot show the effect of %s. Use --mode simulate.", d.Setting))
+			}
+		}
+	}
+}

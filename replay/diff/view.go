@@ -1,0 +1,107 @@
+package diff
+
+import (
+	"cmp"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// A view is one side's result with the names and sizes that its IDs stand for.
+type view struct {
+	*replay.Result
+	trace *datasets.Trace
+	nodes []*replay.NodeLife // the latest stay, by NodeID; nil for a node that never came
+	sizes []size             // by ShapeID
+	// waits are those of the pods that the policy bound, in seconds, sorted.
+	waits []float64
+}
+
+type size struct{ cpu, memory int64 }
+
+func newView(trace *datasets.Trace, policy *policies.Policy, result *replay.Result) *view {
+	v := &view{Result: result, trace: trace, sizes: make([]size, len(trace.Shapes))}
+	count := len(trace.Nodes)
+	for i := range result.Nodes {
+		count = max(count, int(result.Nodes[i].Node)+1)
+	}
+	v.nodes = make([]*replay.NodeLife, count)
+	for i := range result.Nodes {
+		v.nodes[result.Nodes[i].Node] = &result.Nodes[i]
+	}
+	for id := range trace.Shapes {
+		shape, rules := &trace.Shapes[id], policy.Rules.Accounting
+		v.sizes[id] = size{scheduler.RequestOf(shape, rules, datasets.CPU), scheduler.RequestOf(shape, rules, datasets.Memory)}
+	}
+	return v
+}
+
+// record returns a pod's row, and the recorded pod that it is or takes after.
+func (v *view) record(id datasets.PodID) (*datasets.Pod, datasets.PodID) {
+	if extra := int(id) - len(v.trace.Pods); extra >= 0 {
+		return v.Synthetic[extra].Record, v.Synthetic[extra].Origin
+	}
+	return &v.trace.Pods[id], id
+}
+
+func (v *view) podName(id datasets.PodID) string {
+	record, _ := v.record(id)
+	return record.Namespace + "/" + record.Name
+}
+
+func (v *view) nodeName(id datasets.NodeID) string {
+	switch {
+	case int(id) < len(v.trace.Nodes):
+		return v.trace.NodeName(id)
+	case int(id) < len(v.nodes) && v.nodes[id] != nil:
+		return v.nodes[id].Name
+	}
+	return ""
+}
+
+func zoneOf(state *datasets.NodeState) string {
+	return cmp.Or(state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone))
+}
+
+// runsAtEnd reports whether a pod is on an existing node, and not stopping, when the run ends.
+func (v *view) runsAtEnd(o *replay.Outcome) bool {
+	return o.Node != datasets.None && o.Ended == 0 && o.Stopped == 0 && v.nodes[o.Node] != nil && v.nodes[o.Node].Removed == 0
+}
+
+func (v *view) placement(o *replay.Outcome) Placement {
+	wait, _ := o.Wait(v.End)
+	return Placement{Node: v.nodeName(o.Node), WaitSeconds: wait.Seconds(), Fate: o.Fate, Loss: o.Loss}
+}
+
+func (v *view) appendOutcomes(rows []OutcomeRow, side Side) []OutcomeRow {
+	for id := range v.Outcomes {
+		o := &v.Outcomes[id]
+		if o.Fate == replay.Absent {
+			continue
+		}
+		record, _ := v.record(datasets.PodID(id))
+		wait, finished := o.Wait(v.End)
+		rows = append(rows, OutcomeRow{
+			Side: side, Namespace: record.Namespace, Name: record.Name, UID: record.UID, Synthetic: id >= len(v.trace.Pods),
+			Node: v.nodeName(o.Node), PendingSeconds: wait.Seconds(), WaitFinished: finished, Preempted: o.Loss == replay.Preempted,
+			Fate: o.Fate, Loss: o.Loss, OverBudget: o.OverBudget, OutOfStep: o.OutOfStep, Failures: o.Failures,
+			Created: o.Created, Bound: o.Bound, Ended: o.Ended, CPU: v.sizes[record.Shape].cpu, Memory: v.sizes[record.Shape].memory,
+		})
+	}
+	return rows
+}
+
+func (v *view) appendNodes(rows []NodeRow, side Side) []NodeRow {
+	for i := range v.Nodes {
+		n := &v.Nodes[i]
+		rows = append(rows, NodeRow{
+			Side: side, Name: n.Name, Group: n.State.Group(), Added: n.Added, Removed: n.Removed, Synthetic: n.Synthetic,
+			Zone: zoneOf(n.State), CPU: n.State.Allocatable.Get(datasets.CPU), Memory: n.State.Allocatable.Get(datasets.Memory),
+		})
+	}
+	return rows
+}
