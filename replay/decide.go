@@ -13,8 +13,8 @@ func (s *Simulation) decide(p *pod) {
 	if s.options.FollowRecord && p.life != nil {
 		turn.Prefer, turn.SearchFrom = p.life.Node, p.life.Node
 	}
+	s.options.Watch.attempt(s, p, turn)
 	decision := s.Scheduler.Schedule(p.Pod, turn)
-	s.options.Watch.attempt(s, p, turn, &decision)
 	s.rival.ask(p, turn, &decision)
 	s.result.Attempts++
 	s.idleAt = s.now.Add(s.Script.ServiceTime)

@@ -61,6 +61,10 @@ const (
 	ByTiming
 )
 
+func nodeless(kind DisputeKind, setting string, at datasets.Time) Dispute {
+	return Dispute{At: at, Kind: kind, Setting: setting, Own: datasets.None, Rival: datasets.None, Refused: datasets.None, Other: datasets.None}
+}
+
 // describe says how two decisions that were just made for a pod differ.
 func describe(p *scheduler.Pod, own, rival *scheduler.Scheduler, ours, theirs *scheduler.Decision) Dispute {
 	d := Dispute{Own: ours.Node, Rival: theirs.Node, Refused: datasets.None, Other: datasets.None}

@@ -96,6 +96,17 @@ func (r *Referee) Ask(p *scheduler.Pod, turn scheduler.Turn, ours *scheduler.Dec
 	return theirs, d, true
 }
 
+// AskAdmission returns the dispute, if only one of the policies lets a pod into its queue.
+func (r *Referee) AskAdmission(p *scheduler.Pod, now datasets.Time) (d Dispute, differ bool) {
+	queues := func(s *scheduler.Scheduler) bool { return s.Admits(p) && s.Handles(p) && !s.Gated(p) }
+	ours := queues(r.own)
+	if len(r.suspects) == 0 || ours == queues(r.other) {
+		return d, false
+	}
+	setting := r.blame("", func(flipped *scheduler.Scheduler) (restores, matters bool) { return queues(flipped) != ours, false })
+	return nodeless(ByAdmission, setting, now), true
+}
+
 // blame undoes one difference at a time, starting with those of a plugin. It returns the first that
 // restores the rival's answer, or else the first that changes the answer at all.
 func (r *Referee) blame(plugin string, try func(*scheduler.Scheduler) (restores, matters bool)) string {
@@ -198,13 +209,10 @@ func (r *rival) disputeVictims(preemptor *pod, d Dispute, one, other *scheduler.
 }
 
 func (r *rival) askAdmission(p *pod) {
-	if r == nil || len(r.suspects) == 0 {
+	if r == nil {
 		return
 	}
-	queues := func(s *scheduler.Scheduler) bool { return s.Admits(p.Pod) && s.Handles(p.Pod) && !s.Gated(p.Pod) }
-	if ours := queues(r.own); ours != queues(r.other) {
-		d := Dispute{At: r.s.now, Kind: ByAdmission, Own: datasets.None, Rival: datasets.None, Refused: datasets.None, Other: datasets.None}
-		d.Setting = r.blame("", func(flipped *scheduler.Scheduler) (restores, matters bool) { return queues(flipped) != ours, false })
+	if d, differ := r.AskAdmission(p.Pod, r.s.now); differ {
 		r.s.result.Disputes[p.ID] = d
 		r.s.result.Exercised[d.Setting]++
 	}
@@ -221,9 +229,7 @@ func (r *rival) noteTiming(p *pod, settings ...string) {
 		}
 		r.s.result.Exercised[setting]++
 		if d, known := r.s.result.Disputes[p.ID]; !known || d.Kind == ByTiming {
-			r.s.result.Disputes[p.ID] = Dispute{
-				At: r.s.now, Kind: ByTiming, Setting: setting, Own: datasets.None, Rival: datasets.None, Refused: datasets.None, Other: datasets.None,
-			}
+			r.s.result.Disputes[p.ID] = nodeless(ByTiming, setting, r.s.now)
 		}
 	}
 }

@@ -67,12 +67,12 @@ func (s *Simulation) tell(p *pod, kind string) string {
 	return kind
 }
 
-// attempt follows a decision that has been made but not yet carried out.
-func (w *Watch) attempt(s *Simulation, p *pod, turn scheduler.Turn, d *scheduler.Decision) {
+// attempt follows a decision that is about to be made.
+func (w *Watch) attempt(s *Simulation, p *pod, turn scheduler.Turn) {
 	if !w.follows(p) {
 		return
 	}
-	failures := s.outcome(p).Failures
+	d, failures := s.Scheduler.Schedule(p.Pod, turn), s.outcome(p).Failures
 	if d.Node != datasets.None || d.Nominate != datasets.None || failures < tabulatedFailures || failures%tabulatedFailures == 0 {
 		w.Story.Decision = Tabulate(s.Scheduler, p.Pod, turn)
 		if s.rival != nil {

@@ -1,11 +1,13 @@
 package diff
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/shadow"
 )
 
 // Trust is how far a run can be believed.
@@ -20,14 +22,7 @@ type Trust struct {
 	// Drift is the recorded bindings that went elsewhere in the baseline's simulation.
 	Drift Share `json:"drift"`
 	// NotModelled counts what the trace or the policies use and replays ignore.
-	NotModelled []Gap `json:"notModelled"`
-}
-
-// A Gap is something that is not modelled.
-type Gap struct {
-	What   string `json:"what"`
-	Count  int    `json:"count"`
-	Advice string `json:"advice,omitempty"`
+	NotModelled []replay.Gap `json:"notModelled"`
 }
 
 // A Share is a part of a whole.
@@ -48,6 +43,27 @@ func (s Share) String() string {
 // Enough reports whether the evidence is enough.
 func (t *Trust) Enough() bool { return len(t.Doubts) == 0 }
 
+// fidelitySample is the most recorded decisions that a comparison checks its baseline against.
+const fidelitySample = 2000
+
+// checkTrust holds the baseline against the record.
+func (c *comparison) checkTrust(ctx context.Context) (Trust, error) {
+	fidelity, err := shadow.Verify(ctx, c.script, c.Policies.Baseline, shadow.Options{Sample: fidelitySample})
+	if err != nil {
+		return Trust{}, err
+	}
+	coverage := replay.Cover(c.script, c.Policies.Baseline, c.Policies.Candidate)
+	t := Trust{Fidelity: Share{fidelity.Explained, fidelity.Checked}, Bindings: fidelity.Bindings, NotModelled: coverage.Gaps}
+	if fidelity.Checked > 0 && !fidelity.Enough() {
+		t.Doubts = append(t.Doubts, fmt.Sprintf("The baseline explains only %s of the recorded bindings, so it is not the policy that "+
+			"the cluster ran. Run schedlens verify on the trace to find a better one.", t.Fidelity))
+	}
+	for _, doubt := range coverage.Doubts {
+		t.Doubts = append(t.Doubts, strings.TrimSuffix(doubt, ".")+".")
+	}
+	return t, nil
+}
+
 // judgeTrust adds what only the finished replays show.
 func (c *comparison) judgeTrust(r *Run) {
 	t := &r.Trust
@@ -66,13 +82,6 @@ func (c *comparison) judgeTrust(r *Run) {
 		t.Doubts = append(t.Doubts, "The policies differ in plugins or extenders that are not modelled.")
 	}
 	if c.Mode == Shadow {
-		for _, d := range c.differences {
-			if d.Modelled && (d.Effect == policies.AffectsTiming || replay.ActsOverTime(d.Setting)) {
-				r.Notes = append(r.Notes, fmt.Sprintf("Shadow mode cannot show what follows from %s; simulate mode can.", d.Setting))
-			}
-			if d.Modelled && replay.ActsOverTime(d.Setting) && d.Release.IsZero() {
-				t.Doubts = append(t.Doubts, fmt.Sprintf("Shadow mode cannot show the effect of %s. Use --mode simulate.", d.Setting))
-			}
-		}
+		c.noteUnseen(r)
 	}
 }

@@ -1,0 +1,50 @@
+package diff
+
+import (
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+func request(tb testing.TB, trace *datasets.Trace, baseline, candidate string) Request {
+	tb.Helper()
+	b, err := policies.Parse(baseline, nil, trace.Release)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	c, err := policies.Parse(candidate, b, trace.Release)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	b, c = policies.AlignAutoscaler(b, c)
+	return Request{Mode: Simulate, Policies: Pair[*policies.Policy]{b, c}, Seed: 1}
+}
+
+func generate(tb testing.TB, recipe datasets.Recipe) *datasets.Trace {
+	tb.Helper()
+	trace, err := datasets.Generate(recipe)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return trace
+}
+
+// BenchmarkCompare replays 10,000 pods on 5,000 nodes, all scored, under two releases, with causes.
+func BenchmarkCompare(b *testing.B) {
+	for _, workload := range []string{"uniform", "mixed", "spread", "anti-affinity", "distinct", "preemption"} {
+		b.Run(workload, func(b *testing.B) {
+			trace := generate(b, datasets.Recipe{Workload: workload, Seed: 1})
+			r := request(b, trace, "1.34,percentage-of-nodes-to-score=100", "1.36")
+			var decisions int64
+			for b.Loop() {
+				run, err := Compare(b.Context(), trace, r, nil)
+				if err != nil {
+					b.Fatal(err)
+				}
+				decisions += run.Decisions.Baseline + run.Decisions.Candidate
+			}
+			b.ReportMetric(float64(decisions)/b.Elapsed().Seconds(), "decisions/s")
+		})
+	}
+}
