@@ -58,8 +58,8 @@ func TestTakingEveryDifferenceInAnyOrderLeavesNone(t *testing.T) {
 		for _, d := range differences {
 			p = p.Taking(d.Setting, b)
 		}
-		if left := changes(p, b); left != "" || !behavesAlike(p, b) {
-			t.Errorf("they still differ: %q", left)
+		if left := compare(p, b); len(left) > 0 || !behavesAlike(p, b) {
+			t.Errorf("they still differ: %v", left)
 		}
 		if !slices.Equal(before, a.Values()) {
 			t.Error("Taking changed its receiver")
@@ -138,7 +138,7 @@ func TestAStoredPolicyIsRestoredExactly(t *testing.T) {
 		if err != nil || json.Unmarshal(text, &restored) != nil {
 			t.Fatalf("%v: %s", err, text)
 		}
-		if !behavesAlike(a, &restored) || changes(a, &restored) != "" || restored.String() != a.String() || !slices.Equal(restored.Notes(), a.Notes()) {
+		if !behavesAlike(a, &restored) || len(compare(a, &restored)) > 0 || restored.String() != a.String() || !slices.Equal(restored.Notes(), a.Notes()) {
 			t.Errorf("restored as %s with the notes %q, changing %q", &restored, restored.Notes(), changes(a, &restored))
 		}
 	})
@@ -154,5 +154,12 @@ func TestADamagedStoredPolicyIsRefused(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), new(Policy)); err == nil {
 			t.Errorf("%s was accepted", text)
 		}
+	}
+}
+
+func BenchmarkDiffAcrossEveryRelease(b *testing.B) {
+	from, to := oldest(), recipe{Release: known[len(known)-1]}.resolve()
+	for b.Loop() {
+		Diff(from, to)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/schedlens/schedlens/datasets"
 )
@@ -45,7 +46,9 @@ func (h *Hold) read(e entry) (err error) {
 	case "plugin":
 		h.Plugin = e.text()
 	case "namespace":
-		h.Namespace = e.text()
+		if h.Namespace = e.text(); len(validation.IsDNS1123Label(h.Namespace)) > 0 {
+			return e.errorf("%q is not the name of a namespace; leave the key out for all", h.Namespace)
+		}
 	case "selector":
 		h.Selector, err = readSelector(e.place)
 	case "for":

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/schedlens/schedlens/datasets"
 )
 
@@ -27,9 +29,9 @@ func resourceRows(p *Profile) []row {
 		{name: "scored-resources", history: always("cpu,memory"), plugin: fit,
 			value: listOf(&p.ScoredResources, syntax{hint: "NAME[:WEIGHT],..."}, parseWeighted, WeightedResource.String),
 			means: "scores fullness by %s"},
-		{name: "balanced-resources", value: list(&p.BalancedResources), history: always("cpu,memory"), plugin: NodeResourcesBalancedAllocation.String(),
+		{name: "balanced-resources", value: resourceNames(&p.BalancedResources), history: always("cpu,memory"), plugin: NodeResourcesBalancedAllocation.String(),
 			means: "balances %s"},
-		{name: "ignored-resources", value: list(&p.IgnoredResources), plugin: fit,
+		{name: "ignored-resources", value: resourceNames(&p.IgnoredResources), plugin: fit,
 			means:    "ignores the extended resources %s when it checks for room",
 			meanings: map[string]string{valueNone: "ignores no extended resource when it checks for room"}},
 		{name: "ignored-resource-groups", value: list(&p.IgnoredGroups), plugin: fit,
@@ -179,11 +181,22 @@ func (w WeightedResource) String() string {
 func parseWeighted(text string) (WeightedResource, error) {
 	name, weight, weighted := strings.Cut(text, ":")
 	resource := WeightedResource{name, 1}
-	if !weighted {
-		return resource, nil
+	_, err := parseResourceName(name)
+	if err == nil && weighted {
+		err = number(&resource.Weight, 1, 100).set(weight)
 	}
-	err := number(&resource.Weight, 1, 100).set(weight)
 	return resource, err
+}
+
+func parseResourceName(name string) (string, error) {
+	if len(validation.IsQualifiedName(name)) > 0 {
+		return "", fmt.Errorf("%q is not a resource name such as cpu or nvidia.com/gpu", name)
+	}
+	return name, nil
+}
+
+func resourceNames(at *[]string) value {
+	return listOf(at, syntax{hint: "NAME,..."}, parseResourceName, func(name string) string { return name })
 }
 
 func parseShape(text string) ([]ShapePoint, error) {

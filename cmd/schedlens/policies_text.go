@@ -225,7 +225,14 @@ func printComparedPolicies(out io.Writer, compared comparedPolicies) error {
 		g.heading("The two policies are identical: no setting differs.")
 	}
 	byGroup(compared.Differences, aboutDifference, g.heading, func(d policies.Difference) {
-		g.entry(d.Setting, fmt.Sprintf("%s -> %s: %s", d.From, d.To, strings.TrimPrefix(d.Sentence, d.Setting+"="+d.To+" ")))
+		switch {
+		case strings.Contains(d.To, " "): // the sentence already spells out a long value
+			g.entry(d.Setting, fmt.Sprintf("%s (was %s)", d.Meaning, d.From))
+		case d.Release.IsZero():
+			g.entry(d.Setting, fmt.Sprintf("%s -> %s: %s", d.From, d.To, d.Meaning))
+		default:
+			g.entry(d.Setting, fmt.Sprintf("%s -> %s: %s", d.From, d.To, d.Sentence))
+		}
 	})
 	return g.flush()
 }
