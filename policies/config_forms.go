@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	configv1 "k8s.io/kube-scheduler/config/v1"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 const (
@@ -16,8 +18,10 @@ const (
 	eksKey = "nodeResourcesFit"
 	// deepestWrapping is above that of a List of ConfigMaps in a policy file.
 	deepestWrapping = 5
-	// mostObjects bounds the search, which YAML aliases could otherwise multiply.
-	mostObjects = 100_000
+	// objectBytes is less than any real object takes.
+	objectBytes = 32
+	// mostSearched bounds the objects and bytes of text that are searched, which YAML aliases could multiply.
+	mostSearched = 2 * datasets.MaxTextBytes
 )
 
 // isConfigForm tells Kubernetes objects and EKS settings from a policy file.
@@ -51,13 +55,13 @@ func findConfig(roots []place) (*schedulerConfig, error) {
 }
 
 type configSearch struct {
-	found   []place
-	visited int
+	found    []place
+	searched int
 }
 
 func (s *configSearch) visit(places []place, depth int) error {
 	for _, at := range places {
-		if s.visited++; depth > deepestWrapping || s.visited > mostObjects {
+		if s.searched += objectBytes + len(at.text()); depth > deepestWrapping || s.searched > mostSearched {
 			return at.errorf("too many objects, or nested too deeply; keep only the scheduler's configuration")
 		}
 		inner, err := s.unwrap(at)

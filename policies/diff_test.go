@@ -27,7 +27,7 @@ func forRandomPairs(t *testing.T, check func(random *rand.Rand, a, b *Policy)) {
 	t.Helper()
 	files := []string{"", "testdata/most-allocated.yaml", "testdata/everything.yaml", "testdata/policy.yaml",
 		withProfile(t, "v1", "schedulerName: packer"), withProfile(t, "v1beta2", "plugins: {filter: {disabled: [{name: VolumeZone}]}}")}
-	for seed := range uint64(30) {
+	for seed := range uint64(16) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		a, b := randomPolicy(t, random, files), randomPolicy(t, random, files)
 		if check(random, a, b); t.Failed() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,11 @@ func documents(outer place, text string) ([]place, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return all, nil
 		} else if err != nil {
-			return nil, outer.errorf("%s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, outer.errorf("%s; check that it is plain YAML or JSON, indented with spaces and with a space after each colon",
+				strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if isTooWide(&document) {
+			return nil, outer.errorf("a mapping has over %d keys, which is the limit", mostKeys)
 		}
 		inner := outer
 		if inner.offset = outer.line; outer.node != nil && outer.node.Style != yaml.LiteralStyle {
@@ -41,6 +46,13 @@ func documents(outer place, text string) ([]place, error) {
 			all = append(all, root)
 		}
 	}
+}
+
+// mostKeys limits a mapping, because the YAML library compares each pair of its keys.
+const mostKeys = 1000
+
+func isTooWide(node *yaml.Node) bool {
+	return node.Kind == yaml.MappingNode && len(node.Content) > 2*mostKeys || slices.ContainsFunc(node.Content, isTooWide)
 }
 
 func (p place) at(node *yaml.Node) place {

@@ -2,6 +2,7 @@ package policies
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -16,6 +17,9 @@ import (
 func readHolds(section place) ([]Hold, error) {
 	if section.node != nil && !section.is(yaml.SequenceNode) {
 		return nil, section.errorf("holds is a list; start each hold with a dash")
+	}
+	if len(section.elements()) > mostListed {
+		return nil, section.errorf("there are over %d holds, which is the limit", mostListed)
 	}
 	var holds []Hold
 	for _, at := range section.elements() {
@@ -56,7 +60,7 @@ func (h *Hold) read(e entry) (err error) {
 			return e.errorf("%w", err)
 		}
 	case "until":
-		until, err := time.Parse(time.RFC3339, e.text())
+		until, err := time.Parse(time.RFC3339, strings.Replace(e.text(), " ", "T", 1))
 		if err != nil {
 			return e.errorf("%q is not a time with a zone; write one as 2026-05-04T10:30:00Z", e.text())
 		}

@@ -2,6 +2,7 @@ package policies
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -16,7 +17,7 @@ func suggest(word string, candidates []string) string {
 		return ""
 	}
 	word = strings.ToLower(word)
-	best, least := "", len(word)/3+2
+	best, least := "", utf8.RuneCountInString(word)/3+2
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(word, lower)
