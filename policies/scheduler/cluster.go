@@ -28,6 +28,8 @@ type Cluster struct {
 	order     nodeOrder
 	// nodeEpoch advances when the number of nodes changes.
 	nodeEpoch int
+	// labelEpoch advances when a node comes or is relabelled.
+	labelEpoch int
 	// mostSoftTaints is the most PreferNoSchedule taints that any node has had.
 	mostSoftTaints int
 

@@ -61,6 +61,7 @@ func (c *Cluster) SetNode(id datasets.NodeID, name string, state *datasets.NodeS
 		c.admit(node)
 	}
 	if old == nil || !slices.Equal(old.Labels, state.Labels) {
+		c.labelEpoch++
 		c.order.place(node.slot, old, state)
 		for _, t := range c.topologies.items {
 			t.assign(c, node.slot, state.Labels)

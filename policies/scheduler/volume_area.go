@@ -10,6 +10,9 @@ type area struct {
 	// A narrow area lies within these domains of index.
 	index  *topology
 	values []string
+	// slots are its nodes, and perhaps some that have gone, as of epoch.
+	slots []slot
+	epoch int
 }
 
 func newArea(terms []datasets.NodeTerm) *area { return &area{terms: terms} }
@@ -54,11 +57,23 @@ func (r *area) take(c *Cluster, from set, taken func(slot) bool) {
 			}
 		}
 	}
+	if r.epoch != c.labelEpoch {
+		r.findSlots(c)
+	}
+	for _, n := range r.slots {
+		if from.has(n) && (taken == nil || taken(n)) {
+			from.remove(n)
+		}
+	}
+}
+
+func (r *area) findSlots(c *Cluster) {
+	r.slots, r.epoch = r.slots[:0], c.labelEpoch
 	for _, value := range r.values {
 		if id, known := r.index.byValue[value]; known {
 			for _, n := range r.index.domains[id].slots {
-				if from.has(n) && matchesAny(r.terms, c.slots[n]) && (taken == nil || taken(n)) {
-					from.remove(n)
+				if matchesAny(r.terms, c.slots[n]) {
+					r.slots = append(r.slots, n)
 				}
 			}
 		}

@@ -113,6 +113,12 @@ func (e *episode) churn() {
 func (e *episode) churnNode(node datasets.NodeID) {
 	switch {
 	case e.live[node] && e.chance(0.2):
+		// When a pod leaves a node that is gone, 1.37 loses count of the other users of its claims.
+		for _, pod := range slices.Clone(e.Cluster.Node(node).Pods) {
+			if len(pod.Record.Claims) > 0 {
+				e.apply(datasets.PodGone, pod.ID, datasets.None, datasets.None)
+			}
+		}
 		delete(e.live, node)
 		e.apply(datasets.NodeRemoved, datasets.None, node, datasets.None)
 	case e.live[node] && e.chance(0.3):
