@@ -3,7 +3,6 @@ package shadow
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
@@ -16,8 +15,7 @@ import (
 func Unseen(differences []policies.Difference) []string {
 	var settings []string
 	for _, d := range differences {
-		if d.Effect == policies.AffectsTiming || strings.HasPrefix(d.Setting, "autoscaler") ||
-			slices.Contains([]string{"nomination", "clears-without-post-filter"}, d.Setting) {
+		if d.Effect == policies.AffectsTiming || replay.ActsOverTime(d.Setting) {
 			settings = append(settings, d.Setting)
 		}
 	}
@@ -31,11 +29,11 @@ func Unseen(differences []policies.Difference) []string {
 // would have bound it at an earlier one, that binding.
 func Compare(ctx context.Context, script *replay.Script, baseline, candidate *policies.Policy, rivalry *replay.Rivalry, seed uint64) (b, c *replay.Result, err error) {
 	w := newWalk(script)
-	cmp := comparison{walk: w, seed: seed, baseline: w.newSide(baseline), candidate: w.newSide(candidate)}
-	cmp.referee = rivalry.Referee(w.cluster, cmp.candidate.Scheduler, w.nominations)
-	b, c = cmp.baseline.result, cmp.candidate.result
+	both := comparison{walk: w, seed: seed, baseline: w.newSide(baseline), candidate: w.newSide(candidate)}
+	both.referee = rivalry.Referee(w.cluster, both.candidate.Scheduler, w.nominations)
+	b, c = both.baseline.result, both.candidate.result
 	c.Disputes, c.Exercised = map[datasets.PodID]replay.Dispute{}, map[string]int64{}
-	if err := w.run(ctx, cmp.decide); err != nil {
+	if err := w.run(ctx, both.decide); err != nil {
 		return nil, nil, err
 	}
 	return b, c, nil
@@ -60,41 +58,32 @@ func (w *walk) newSide(policy *policies.Policy) side {
 	return side{scheduler.New(w.cluster, policy, w.nominations), recorded(w.script), map[datasets.PodID]bool{}}
 }
 
-func (s *side) queues(p *scheduler.Pod) bool { return s.Admits(p) && s.Handles(p) }
+func (s *side) queues(p *scheduler.Pod) bool { return s.Admits(p) && s.Handles(p) && !s.Gated(p) }
 
 func (c *comparison) decide(s *stop) {
 	if s.pod == nil {
 		return
 	}
-	inBaseline, inCandidate := c.baseline.queues(s.pod), c.candidate.queues(s.pod)
-	if !inBaseline && !inCandidate {
-		return
-	}
-	asked := c.baseline
-	if !inBaseline {
-		asked = c.candidate
-	}
-	turn := s.explaining(asked.Scheduler, c.seed)
 	ours := scheduler.Decision{Node: datasets.None, Nominate: datasets.None}
-	theirs, dispute, differ := ours, replay.Dispute{}, true
-	switch {
+	theirs := ours
+	dispute, differ := c.referee.AskAdmission(s.pod, s.at)
+	switch inBaseline, inCandidate := c.baseline.queues(s.pod), c.candidate.queues(s.pod); {
 	case inBaseline && inCandidate:
+		turn := s.explaining(c.baseline.Scheduler, c.seed)
 		ours = c.candidate.Schedule(s.pod, turn)
 		theirs, dispute, differ = c.referee.Ask(s.pod, turn, &ours)
 	case inBaseline:
-		theirs, dispute = c.baseline.Schedule(s.pod, turn), c.admission(s)
+		theirs = c.baseline.Schedule(s.pod, s.explaining(c.baseline.Scheduler, c.seed))
+	case inCandidate:
+		ours = c.candidate.Schedule(s.pod, s.explaining(c.candidate.Scheduler, c.seed))
 	default:
-		ours, dispute = c.candidate.Schedule(s.pod, turn), c.admission(s)
+		return
 	}
 	if differ {
 		c.dispute(s.pod, dispute, &ours, &theirs)
 	}
 	c.baseline.answer(s, &theirs, differ)
 	c.candidate.answer(s, &ours, differ)
-}
-
-func (c *comparison) admission(s *stop) replay.Dispute {
-	return replay.Dispute{At: s.at, Kind: replay.ByAdmission, Own: datasets.None, Rival: datasets.None, Refused: datasets.None, Other: datasets.None}
 }
 
 func (c *comparison) dispute(p *scheduler.Pod, d replay.Dispute, ours, theirs *scheduler.Decision) {

@@ -1,0 +1,45 @@
+package replay_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+func TestCover(t *testing.T) {
+	for _, test := range []struct {
+		gap  string
+		weak bool
+		edit func(*datasets.Trace)
+	}{
+		{"", false, func(*datasets.Trace) {}},
+		{"claim devices", true, func(t *datasets.Trace) { t.Shapes[0].DeviceClaims = 1 }},
+		{"other schedulers", true, func(t *datasets.Trace) { t.Shapes[0].SchedulerName = "batch" }},
+		{"spec is unknown", false, func(t *datasets.Trace) { t.Pods[0].Shape = datasets.None }},
+		{"claims or volumes", false, func(t *datasets.Trace) { t.Pods[0].Claims = []string{"data"} }},
+		{"controller is unknown", false, func(t *datasets.Trace) { t.Shapes[0].Owner = datasets.Owner{Kind: "ReplicaSet", Name: "unseen"} }},
+		{"unknown size", true, func(t *datasets.Trace) { t.Nodes = append(t.Nodes, datasets.Node{Name: "unseen"}) }},
+		{"Karpenter", false, func(t *datasets.Trace) {
+			t.NodeStates[0].Labels = t.NodeStates[0].Labels.With("karpenter.sh/nodepool", "spot")
+		}},
+		{"", false, func(t *datasets.Trace) { t.Losses = []datasets.Loss{{Count: 1e6, Severity: datasets.Harmless}} }},
+		{"", false, func(t *datasets.Trace) { t.Records, t.Losses = 100, []datasets.Loss{{Count: 1, Severity: datasets.Lossy}} }},
+		{"", true, func(t *datasets.Trace) { t.Records, t.Losses = 100, []datasets.Loss{{Count: 10, Severity: datasets.Lossy}} }},
+		{"", true, func(t *datasets.Trace) { t.Losses = []datasets.Loss{{Count: 1, Severity: datasets.Fatal}} }},
+	} {
+		trace, err := datasets.Generate(datasets.Recipe{Workload: "uniform", Nodes: 10, Pods: 100, Seed: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		test.edit(trace)
+		c, gaps := replay.Cover(replay.NewScript(trace)), ""
+		for _, gap := range c.Gaps {
+			gaps += gap.What
+		}
+		if len(c.Gaps) > 1 || (gaps == "") != (test.gap == "") || !strings.Contains(gaps, test.gap) || c.Weak() != test.weak {
+			t.Errorf("want the gap %q and weak=%v, got %+v", test.gap, test.weak, c)
+		}
+	}
+}
