@@ -61,8 +61,11 @@ type comparison struct {
 }
 
 func newComparison(script *replay.Script, request Request) (*comparison, error) {
-	c := &comparison{Request: request, script: script}
-	c.differences = policies.Diff(request.Policies.Baseline, request.Policies.Candidate)
+	return newComparisonOf(script, request, policies.Diff(request.Policies.Baseline, request.Policies.Candidate))
+}
+
+func newComparisonOf(script *replay.Script, request Request, differences []policies.Difference) (*comparison, error) {
+	c := &comparison{Request: request, script: script, differences: differences}
 	for _, find := range []func(*comparison) (influence, error){whatIfOf, autoscalingOf} {
 		found, err := find(c)
 		if err != nil {
@@ -89,29 +92,43 @@ func Compare(ctx context.Context, trace *datasets.Trace, request Request, progre
 		return nil, err
 	}
 	run := &Run{Request: request}
-	measures := make([]Pair[[]measure], 1+request.Seeds)
+	checkTrust := func(ctx context.Context) (err error) {
+		run.Trust, err = c.checkTrust(ctx)
+		return err
+	}
+	if err := c.run(ctx, run, progress, checkTrust); err != nil {
+		return nil, err
+	}
+	c.judgeTrust(run)
+	return run, nil
+}
+
+// run makes all the replays, with some other work if that is not nil, and fills r from them.
+func (c *comparison) run(ctx context.Context, r *Run, progress func(float64), other func(context.Context) error) error {
+	measures := make([]Pair[[]measure], 1+c.Seeds)
 	meter := newMeter(2*len(measures), progress)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	c.startShown(ctx, group, &measures[0], meter)
-	group.Go(func() (err error) {
-		c.workloads = replay.GroupPods(trace)
-		run.Trust, err = c.checkTrust(ctx)
-		return err
+	group.Go(func() error {
+		if c.workloads = replay.GroupPods(c.script.Trace); other == nil {
+			return nil
+		}
+		return other(ctx)
 	})
-	for i := range request.Seeds {
+	for i := range c.Seeds {
 		for _, side := range Sides {
 			group.Go(func() (err error) {
-				_, *measures[i+1].Of(side), err = c.simulate(ctx, side, false, scheduler.Mix(request.Seed, uint64(i)), meter.part())
+				_, *measures[i+1].Of(side), err = c.simulate(ctx, side, false, scheduler.Mix(c.Seed, uint64(i)), meter.part())
 				return err
 			})
 		}
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return err
 	}
-	c.fill(run, measures)
-	return run, nil
+	c.fill(r, measures)
+	return nil
 }
 
 // startShown starts the pair of replays whose pods are compared.

@@ -46,7 +46,6 @@ func (c *comparison) fill(r *Run, measures []Pair[[]measure]) {
 		influence.conclude(r)
 	}
 	r.Findings = rank(r.Findings, diffs)
-	c.judgeTrust(r)
 }
 
 func (c *comparison) addNotes(r *Run) {

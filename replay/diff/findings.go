@@ -183,12 +183,15 @@ func (f *Finding) concentrated() bool {
 	return k.Running >= b.Running && (k.Zones < b.Zones || k.Nodes < b.Nodes && 4*k.Nodes <= 3*b.Nodes)
 }
 
+func example(diffs []Diff, at, steps int32) *Example {
+	d := &diffs[at]
+	return &Example{Diff: at, Pod: d.PodName(), Pair: d.Pair, Reason: Reason(diffs, at), Steps: steps, RootPod: diffs[d.Root].PodName()}
+}
+
 func (c *comparison) illustrate(f *Finding, diffs []Diff, pairings []pairing, at int32, steps []int32) {
-	d, root := &diffs[at], &diffs[diffs[at].Root]
-	f.Cause, f.Setting = root.Why, root.Setting
-	e := &Example{Diff: at, Pod: d.PodName(), Pair: d.Pair, Reason: Reason(diffs, at), Steps: steps[at], RootPod: root.PodName()}
-	f.Example = e
-	dispute, disputed := c.dispute(&pairings[d.Root])
+	e, root := example(diffs, at, steps[at]), diffs[at].Root
+	f.Cause, f.Setting, f.Example = diffs[root].Why, diffs[root].Setting, e
+	dispute, disputed := c.dispute(&pairings[root])
 	if !disputed || dispute.Kind != replay.ByScore {
 		return
 	}
