@@ -1,13 +1,20 @@
 package scheduler
 
+import (
+	"math"
+	"math/bits"
+)
+
 // maxColumns bounds the columns that hold values. Beyond it, the one filled longest ago is emptied.
 const maxColumns = 2048
 
 // A column caches a value for each node that depends only on that node and on a request. Between
 // two pods of one template few nodes change, and only those are worked out again.
 type column struct {
-	// fill works out the values of the given nodes, into either scores or members.
+	// fill works out the values of the given nodes, into either scores or members. They start as members.
 	fill func(col *column, nodes []slot)
+	// inputs are the columns that fill reads.
+	inputs []*column
 	*columnValues
 	// seen is how many invalidations stale reflects.
 	seen int
@@ -33,6 +40,7 @@ type columnCache struct {
 	changed   []slot
 	forgotten int
 	work      []slot
+	everySlot []slot
 }
 
 // column returns the column that k identifies.
@@ -94,16 +102,32 @@ func (c *Cluster) markStale(col *column) {
 // refresh returns a column's values, which are right for the given live nodes until the
 // attempt ends.
 func (c *Cluster) refresh(col *column, nodes set) *columnValues {
+	for _, input := range col.inputs {
+		c.refresh(input, nodes)
+	}
 	c.markStale(col)
-	work := c.columns.work[:0]
+	work, stale, members := c.columns.work[:0], col.stale, col.members
 	for i, word := range nodes {
-		due := set{col.stale[i] & word}
-		col.stale[i] &^= word
-		for n := range due.all {
-			work = append(work, slot(i<<6)+n)
+		due, base := stale[i]&word, slot(i<<6)
+		stale[i] &^= word
+		members[i] |= due
+		if due == math.MaxUint64 {
+			work = append(work, c.columns.run(base)...)
+			continue
+		}
+		for ; due != 0; due &= due - 1 {
+			work = append(work, base+slot(bits.TrailingZeros64(due)))
 		}
 	}
 	c.columns.work = work
 	col.fill(col, work)
 	return col.columnValues
+}
+
+// run returns the 64 slots from base on.
+func (cache *columnCache) run(base slot) []slot {
+	for len(cache.everySlot) < int(base)+64 {
+		cache.everySlot = append(cache.everySlot, slot(len(cache.everySlot)))
+	}
+	return cache.everySlot[base : base+64]
 }

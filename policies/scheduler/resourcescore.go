@@ -89,23 +89,43 @@ func (s *Scheduler) planFitScore(p *plan) {
 	})
 }
 
-// scoreByAllocation is the weighted mean of the percentages left free or, to pack, in use.
+// percent is the share of a resource that would be left free or, to pack, in use, rounded down.
+func percent(taken, allocatable int64, pack bool) uint64 {
+	if taken = min(taken, allocatable); !pack {
+		taken = allocatable - taken
+	}
+	return uint64(taken*maxScore) / uint64(allocatable)
+}
+
+// scoreByAllocation is the weighted mean of the percentages of the resources that a node has.
 func scoreByAllocation(gauges []gauge, pack bool, nodes []slot, scores []uint8) {
+	if len(gauges) == 2 && gauges[0].weight == gauges[1].weight && gauges[0].weight > 0 {
+		nodes = scorePairByAllocation(&gauges[0], &gauges[1], pack, nodes, scores)
+	}
 	for _, n := range nodes {
 		var sum, weights int64
 		for i := range gauges {
-			g := &gauges[i]
-			if allocatable := g.allocatable[n]; allocatable != 0 {
-				part := min(g.used[n]+g.request, allocatable)
-				if !pack {
-					part = allocatable - part
-				}
-				sum += part * maxScore / allocatable * g.weight
+			if g := &gauges[i]; g.allocatable[n] != 0 {
+				sum += int64(percent(g.used[n]+g.request, g.allocatable[n], pack)) * g.weight
 				weights += g.weight
 			}
 		}
 		scores[n] = uint8(sum / max(weights, 1))
 	}
+}
+
+// scorePairByAllocation is the usual case, two resources, with everything in registers. It stops
+// at the first node that lacks either, and returns the nodes from that one on.
+func scorePairByAllocation(a, b *gauge, pack bool, nodes []slot, scores []uint8) []slot {
+	size := len(scores)
+	hasA, usedA, wantA, hasB, usedB, wantB := a.allocatable[:size], a.used[:size], a.request, b.allocatable[:size], b.used[:size], b.request
+	for i, n := range nodes {
+		if hasA[n] == 0 || hasB[n] == 0 {
+			return nodes[i:]
+		}
+		scores[n] = uint8((percent(usedA[n]+wantA, hasA[n], pack) + percent(usedB[n]+wantB, hasB[n], pack)) / 2)
+	}
+	return nil
 }
 
 func scoreByRatio(gauges []gauge, shape []policies.ShapePoint, nodes []slot, scores []uint8) {
@@ -114,7 +134,7 @@ func scoreByRatio(gauges []gauge, shape []policies.ShapePoint, nodes []slot, sco
 		for i := range gauges {
 			g := &gauges[i]
 			if allocatable := g.allocatable[n]; allocatable != 0 {
-				if score := along(shape, min(g.used[n]+g.request, allocatable)*100/allocatable); score > 0 {
+				if score := along(shape, int64(percent(g.used[n]+g.request, allocatable, true))); score > 0 {
 					sum, weights = sum+score*g.weight, weights+g.weight
 				}
 			}
@@ -149,38 +169,73 @@ func (s *Scheduler) planBalance(p *plan) {
 	if rules.BalanceSkipsBestEffort && !slices.ContainsFunc(list, func(r scoredResource) bool { return r.value != 0 }) {
 		return
 	}
-	byImprovement := rules.BalanceByImprovement
-	p.balanceScore = s.cluster.column(newKey("balance").size(s.ledger.id).flag(byImprovement).scored(list), func(col *column, nodes []slot) {
-		var room [4]gauge
-		gauges := s.gauges(list, room[:0])
+	with := s.balanceColumn(list)
+	if p.balanceScore = with; !rules.BalanceByImprovement {
+		return
+	}
+	unasked := slices.Clone(list)
+	for i := range unasked {
+		unasked[i].value = 0
+	}
+	without := s.balanceColumn(unasked)
+	p.balanceScore = s.cluster.column(newKey("improvement").size(s.ledger.id).scored(list), func(col *column, nodes []slot) {
+		scores, after, before := col.scores, with.scores, without.scores
 		for _, n := range nodes {
-			score := balance(gauges, n, 1)
-			if byImprovement {
-				score = maxScore/2 + (maxScore/2+score-balance(gauges, n, 0))/2
-			}
-			col.scores[n] = uint8(score)
+			scores[n] = uint8(maxScore/2 + (maxScore/2+int(after[n])-int(before[n]))/2)
 		}
+	})
+	p.balanceScore.inputs = []*column{with, without}
+}
+
+func (s *Scheduler) balanceColumn(list []scoredResource) *column {
+	return s.cluster.column(newKey("balance").size(s.ledger.id).scored(list), func(col *column, nodes []slot) {
+		var room [4]gauge
+		scoreByBalance(s.gauges(list, room[:0]), nodes, col.scores)
 	})
 }
 
-// balance is 100 less the standard deviation of the shares in use, with the pod added that many times.
-func balance(gauges []gauge, n slot, times int64) int64 {
-	var room [4]float64
-	shares := room[:0]
-	for i := range gauges {
-		if g := &gauges[i]; g.allocatable[n] != 0 {
-			shares = append(shares, float64(min(g.used[n]+times*g.request, g.allocatable[n]))/float64(g.allocatable[n]))
-		}
+// scoreByBalance is 100 less the standard deviation of the shares in use.
+func scoreByBalance(gauges []gauge, nodes []slot, scores []uint8) {
+	if len(gauges) == 2 {
+		nodes = scorePairByBalance(&gauges[0], &gauges[1], nodes, scores)
 	}
-	return int64((1 - deviation(shares)) * maxScore)
+	var room [4]float64
+	for _, n := range nodes {
+		shares := room[:0]
+		for i := range gauges {
+			if g := &gauges[i]; g.allocatable[n] != 0 {
+				shares = append(shares, fraction(g.used[n]+g.request, g.allocatable[n]))
+			}
+		}
+		scores[n] = evenness(deviation(shares))
+	}
 }
+
+// scorePairByBalance is to scoreByBalance what scorePairByAllocation is to scoreByAllocation.
+func scorePairByBalance(a, b *gauge, nodes []slot, scores []uint8) []slot {
+	size := len(scores)
+	hasA, usedA, wantA, hasB, usedB, wantB := a.allocatable[:size], a.used[:size], a.request, b.allocatable[:size], b.used[:size], b.request
+	for i, n := range nodes {
+		if hasA[n] == 0 || hasB[n] == 0 {
+			return nodes[i:]
+		}
+		scores[n] = evenness(deviationOfTwo(fraction(usedA[n]+wantA, hasA[n]), fraction(usedB[n]+wantB, hasB[n])))
+	}
+	return nil
+}
+
+func fraction(taken, allocatable int64) float64 {
+	return float64(min(taken, allocatable)) / float64(allocatable)
+}
+func evenness(deviation float64) uint8    { return uint8(int64((1 - deviation) * maxScore)) }
+func deviationOfTwo(a, b float64) float64 { return math.Abs((a - b) / 2) }
 
 func deviation(shares []float64) float64 {
 	switch len(shares) {
 	case 0, 1:
 		return 0
 	case 2:
-		return math.Abs((shares[0] - shares[1]) / 2)
+		return deviationOfTwo(shares[0], shares[1])
 	}
 	var total, squares float64
 	for _, share := range shares {

@@ -133,7 +133,7 @@ func (a *attempt) choose(nodes set) slot {
 		return nodes.first()
 	}
 	a.prepareScores(nodes)
-	if count > worthShortlisting && a.explanation == nil && !a.scoresVolumes() {
+	if count > worthShortlisting && a.explanation == nil && !a.scoresVolumes() && a.scoring.rankable() {
 		a.list = a.shortlist(nodes, a.list[:0])
 	} else {
 		a.list = nodes.appendTo(a.list[:0])
@@ -157,6 +157,8 @@ func (a *attempt) draw(n, preferred slot) uint64 {
 	if n == preferred {
 		return math.MaxUint64
 	}
-	x := (a.lot ^ a.cluster.salts[n]) * 0x9e3779b97f4a7c15
-	return (x ^ x>>32) * 0xbf58476d1ce4e5b9 >> 1
+	return lotOf(a.lot, a.cluster.salts[n])
 }
+
+// lotOf is below 1<<32.
+func lotOf(podLot, nodeSalt uint64) uint64 { return (podLot ^ nodeSalt) * 0x9e3779b97f4a7c15 >> 32 }

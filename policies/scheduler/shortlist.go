@@ -1,5 +1,7 @@
 package scheduler
 
+import "math/bits"
+
 const (
 	// worthShortlisting is the number of nodes above which shortlisting beats scoring them all.
 	worthShortlisting = 128
@@ -12,7 +14,10 @@ const (
 // takes a few operations on whole sets, and keeps the best of each by the cached scores.
 func (a *attempt) shortlist(nodes set, list []slot) []slot {
 	rest, class := a.sets.clone(nodes), a.sets.take()
-	preferred := a.cluster.slotOf(a.turn.Prefer)
+	if preferred := a.cluster.slotOf(a.turn.Prefer); preferred != noSlot && nodes.has(preferred) {
+		list = append(list, preferred)
+		rest.remove(preferred)
+	}
 	for range maxClasses {
 		n := rest.first()
 		if n == noSlot {
@@ -21,7 +26,7 @@ func (a *attempt) shortlist(nodes set, list []slot) []slot {
 		copy(class, rest)
 		a.keepAlike(class, n)
 		rest.andNot(class)
-		list = append(list, a.bestByCachedScores(class, preferred))
+		list = append(list, a.bestByCachedScores(class))
 	}
 	return rest.appendTo(list)
 }
@@ -43,19 +48,49 @@ func (a *attempt) keepAlike(class set, n slot) {
 	}
 }
 
-func (a *attempt) bestByCachedScores(class set, preferred slot) slot {
-	winner, top, best := noSlot, int64(-1), uint64(0)
-	cached := a.scoring.cached
-	for n := range class.all {
-		var sum int64
-		for i := range cached {
-			sum += cached[i].weight * int64(cached[i].scores[n])
+// rankable reports whether the cached scores' sum leaves room for a lot in one word.
+func (s *scoring) rankable() bool {
+	for _, c := range s.cached {
+		if c.weight >= 1<<22 {
+			return false
 		}
-		if sum >= top {
-			if draw := a.draw(n, preferred); sum > top || draw > best {
-				winner, top, best = n, sum, draw
+	}
+	return len(s.cached) > 0
+}
+
+// bestByCachedScores is the one loop over all nodes that each decision needs, so it has no branch
+// that depends on a score: the sum and the lot make one number, and the highest wins.
+func (a *attempt) bestByCachedScores(class set) slot {
+	var weights [3]uint64
+	var scores [3][]uint8
+	for i := range scores {
+		if scores[i] = a.scoring.cached[0].scores; i < len(a.scoring.cached) {
+			weights[i], scores[i] = uint64(a.scoring.cached[i].weight)<<32, a.scoring.cached[i].scores
+		}
+	}
+	topIn := func(i int, word uint64) uint64 {
+		block := func(column []uint8) *[64]uint8 { return (*[64]uint8)(column[i<<6:]) }
+		return topOfWord(word, block(scores[0]), block(scores[1]), block(scores[2]), &weights, (*[64]uint64)(a.cluster.salts[i<<6:]), a.lot)
+	}
+	best, at := uint64(0), -1
+	for i, word := range class {
+		if word != 0 {
+			if top := topIn(i, word); top > best || at < 0 {
+				best, at = top, i
 			}
 		}
 	}
-	return winner
+	word := class[at]
+	for topIn(at, word&-word) != best {
+		word &= word - 1
+	}
+	return slot(at<<6 + bits.TrailingZeros64(word))
+}
+
+func topOfWord(word uint64, a, b, c *[64]uint8, weights *[3]uint64, salts *[64]uint64, lot uint64) (top uint64) {
+	for ; word != 0; word &= word - 1 {
+		n := bits.TrailingZeros64(word) & 63
+		top = max(top, weights[0]*uint64(a[n])+weights[1]*uint64(b[n])+weights[2]*uint64(c[n])+lotOf(lot, salts[n]))
+	}
+	return top
 }
