@@ -18,6 +18,8 @@ import (
 // yet laid over a release's defaults. Addresses and credentials are left behind.
 type schedulerConfig struct {
 	File string
+	// Alone is true if the file held nothing else.
+	Alone bool `json:",omitempty"`
 	// Version is the last part of apiVersion, or "" for a form that has none.
 	Version  string
 	Profiles []profileConfig

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -15,12 +16,13 @@ import (
 
 // A policyFile is what one file adds to a policy.
 type policyFile struct {
-	name       string
-	release    string
-	settings   []assignment
-	holds      []Hold
-	config     *schedulerConfig
-	autoscaler *autoscalerSection
+	// name is the last part of its path, and folder the part before.
+	name, folder string
+	release      string
+	settings     []assignment
+	holds        []Hold
+	config       *schedulerConfig
+	autoscaler   *autoscalerSection
 }
 
 // policyDocument is a policy file as it is written.
@@ -40,10 +42,13 @@ func readFile(path string) (*policyFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &policyFile{name: filepath.Base(path)}
+	file := &policyFile{name: filepath.Base(path), folder: filepath.Base(filepath.Dir(path))}
 	if slices.ContainsFunc(roots, isConfigForm) {
-		file.config, err = findConfig(roots)
-		return file, err
+		if file.config, err = findConfig(roots); err != nil {
+			return nil, err
+		}
+		file.config.Alone = true
+		return file, nil
 	}
 	if err := checkPolicyKeys(roots[0]); err != nil {
 		return nil, err
@@ -149,12 +154,22 @@ func readSchedulerSection(section place) (*schedulerConfig, error) {
 	return findConfig([]place{section})
 }
 
+// among returns the names of a recipe's files once this one is laid over it.
+func (f *policyFile) among(r recipe) []string {
+	name := f.name
+	replaces := f.config != nil && r.Config != nil
+	if replaces && r.Config.File == name && !reflect.DeepEqual(r.Config, f.config) {
+		name = f.folder + "/" + name // or both sides would have one label
+	}
+	return append(slices.DeleteFunc(slices.Clone(r.Files), func(old string) bool {
+		return old == name || replaces && r.Config.Alone && filepath.Base(old) == r.Config.File
+	}), name)
+}
+
 // onto lays the file over a recipe, all but its settings. A scheduler reads one configuration,
 // so the file's replaces any other, and with it the inherited settings that it speaks of.
 func (f *policyFile) onto(r recipe) recipe {
-	r.Files = append(slices.DeleteFunc(slices.Clone(r.Files), func(name string) bool {
-		return name == f.name || f.config != nil && r.Config != nil && name == r.Config.File
-	}), f.name)
+	r.Files = f.among(r)
 	r.Holds = append(slices.DeleteFunc(slices.Clone(r.Holds), func(old Hold) bool {
 		return slices.ContainsFunc(f.holds, func(h Hold) bool { return h.Plugin == old.Plugin })
 	}), f.holds...)

@@ -23,6 +23,21 @@ func TestPolicyFile(t *testing.T) {
 	}
 }
 
+func TestLabelsNameTheFilesThatCount(t *testing.T) {
+	const packed = "testdata/most-allocated.yaml"
+	namesake := writeFile(t, "most-allocated.yaml", configText("v1", ""))
+	for _, test := range []struct{ baseline, candidate, want string }{
+		{packed, "testdata/everything.yaml", "everything.yaml"},
+		{"testdata/policy.yaml", "testdata/everything.yaml", "policy.yaml,everything.yaml"},
+		{packed, packed, "most-allocated.yaml"},
+		{namesake, packed, "testdata/most-allocated.yaml"},
+	} {
+		if got := parse(t, "1.34.0,"+test.baseline, test.candidate).String(); got != "1.34.0,"+test.want {
+			t.Errorf("%s after %s: got %s, want %s", test.candidate, test.baseline, got, test.want)
+		}
+	}
+}
+
 func TestPolicyFileErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"release: 1.34\nsetings: {}":                      `line 2: unknown key "setings"; did you mean settings?`,
@@ -33,7 +48,7 @@ func TestPolicyFileErrorsNameTheLine(t *testing.T) {
 		"settings:\n  sidecars: on\n  Sidecars: off":      "line 3: sidecars is set twice",
 		"holds:\n- plugin: Quota":                         "line 2: say when the hold ends",
 		"holds:\n- for: 5":                                `line 2: "5" is not a duration`,
-		"holds:\n- for: 5m\n  untill: x":                  "line 3: unknown key \"untill\"; did you mean until?",
+		"holds:\n- for: 5m\n  untl: x":                    "line 3: unknown key \"untl\"; did you mean until?",
 		"holds:\n- for: 5m\n  selector: {matchLabel: {}}": "line 3: unknown key \"matchLabel\"; did you mean matchLabels?",
 		"holds:\n- for: 5m\n  namespace:":                 "line 3: \"\" is not the name of a namespace",
 		"settings:\n  scored-resources: cpu memory":       "line 2: scored-resources: \"cpu memory\" is not a resource name",
