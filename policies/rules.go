@@ -62,6 +62,9 @@ type Filtering struct {
 	ReadWriteOncePod bool
 	// BetaZoneLabelsMatchGA lets a volume's beta zone label match a node's current one.
 	BetaZoneLabelsMatchGA bool
+	// VolumeHostnamesAreNodeNames limits the search to the nodes whose name is a hostname in a
+	// bound volume's affinity.
+	VolumeHostnamesAreNodeNames bool
 	// VolumeLimitScaling keeps a pod off nodes that lack a CSI driver which asks for that.
 	VolumeLimitScaling bool
 	// PendingHonoured treats Pending from a PreFilter as unschedulable, not as an error.
@@ -116,8 +119,6 @@ type Preemption struct {
 	OnlyVictimsDefer bool
 	// VictimsSorted ranks a node by its most important victim, not its first.
 	VictimsSorted bool
-	// PreFilterRejectionUnresolvable skips preemption on nodes that a PreFilter ruled out.
-	PreFilterRejectionUnresolvable bool
 }
 
 // Nomination is the value of the setting nomination: which failures clear nominatedNodeName.
@@ -170,6 +171,9 @@ type Wording struct {
 	ClaimInUseReworded bool
 	// PreemptionSuccessExplained appends the node and the number of victims.
 	PreemptionSuccessExplained bool
+	// PreFilterRejectionUnresolvable skips preemption on nodes that a PreFilter ruled out, where
+	// it would fail anyway. NarrowingCounted gives those nodes a reason of their own.
+	PreFilterRejectionUnresolvable, NarrowingCounted bool
 	// VolumeAffinityReworded says "didn't match PersistentVolume's node affinity".
 	VolumeAffinityReworded bool
 }

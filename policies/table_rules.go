@@ -74,6 +74,8 @@ func filteringRows(r *Filtering) []row {
 			means: "lets only one pod use a ReadWriteOncePod claim"},
 		{name: "beta-zone-labels-match", value: toggle(&r.BetaZoneLabelsMatchGA), history: on("1.29"), plugin: VolumeZone.String(),
 			means: "lets a volume's beta zone label match a node's current one"},
+		{name: "local-volumes-narrow-nodes", value: toggle(&r.VolumeHostnamesAreNodeNames), history: on("1.27").then(valueOff, "1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: VolumeBinding.String(),
+			means: "takes the hostname in a local volume's affinity for the name of its node"},
 		{name: "volume-limit-scaling", value: toggle(&r.VolumeLimitScaling), history: onWith("VolumeLimitScaling"), plugin: NodeVolumeLimits.String(),
 			means: "keeps a pod off nodes that lack its CSI driver, if the driver asks for that"},
 	}
@@ -136,8 +138,6 @@ func preemptionRows(r *Preemption) []row {
 			means: "lets a nominee preempt again unless the pods leaving its node were preempted"},
 		{name: "victims-sorted", value: toggle(&r.VictimsSorted), history: on("1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: defaultPreemption,
 			means: "ranks a node by its most important victim, also when a budget protects another"},
-		{name: "prefilter-rejection-unresolvable", value: toggle(&r.PreFilterRejectionUnresolvable), history: on("1.30", "1.29.6", "1.28.11", "1.27.15"), plugin: defaultPreemption,
-			means: "skips preemption on nodes that a PreFilter plugin ruled out"},
 	}
 }
 
@@ -186,6 +186,10 @@ func wordingRows(r *Wording) []row {
 			means: `says "no new claims to deallocate" of pods that have no claims`},
 		{name: "preemption-success-explained", value: toggle(&r.PreemptionSuccessExplained), history: on("1.37"), plugin: defaultPreemption,
 			means: "names the node and the number of victims when preemption succeeds"},
+		{name: "prefilter-rejection-unresolvable", value: toggle(&r.PreFilterRejectionUnresolvable), history: on("1.30", "1.29.6", "1.28.11", "1.27.15"), plugin: defaultPreemption,
+			means: "skips preemption on nodes that a PreFilter plugin ruled out"},
+		{name: "narrowing-counted", value: toggle(&r.NarrowingCounted), history: on("1.32"), plugin: NodeAffinity.String(),
+			means: "counts the nodes that a PreFilter plugin ruled out in a failure message"},
 		{name: "volume-affinity-reworded", value: toggle(&r.VolumeAffinityReworded), history: on("1.33"), plugin: VolumeBinding.String(),
 			means: `says "didn't match PersistentVolume's node affinity"`},
 	})

@@ -42,8 +42,6 @@ var unmodelled = [...]row{
 		means: "adds matchLabelKeys to a new pod's spread selectors, so later relabelling has no effect"},
 	{name: "cloud-volume-limits", history: always(valueOn).then(valueOff, "1.31"), plugin: NodeVolumeLimits.String(),
 		means: "limits in-tree EBS, GCE PD and Azure disks with a filter for each"},
-	{name: "local-volumes-narrow-nodes", history: on("1.27").then(valueOff, "1.32", "1.31.3", "1.30.7", "1.29.11"), plugin: VolumeBinding.String(),
-		means: "takes the hostname in a local volume's affinity for the name of its node"},
 	{name: "volume-attributes-classes", history: onWith("VolumeAttributesClass"), plugin: VolumeBinding.String(),
 		means: "binds a claim only to a volume of its VolumeAttributesClass"},
 

@@ -18,8 +18,9 @@ import (
 type Cluster struct {
 	trace *datasets.Trace
 
-	nodes     []*Node // by NodeID
-	slots     []*Node // nil where free
+	nodes     []*Node          // by NodeID
+	slots     []*Node          // nil where free
+	byName    map[string]*Node // those that exist
 	freeSlots []slot
 	live      *set
 	cordoned  *set
@@ -56,7 +57,7 @@ type Cluster struct {
 
 // NewCluster returns an empty cluster whose pods take their shapes from trace.
 func NewCluster(trace *datasets.Trace) *Cluster {
-	c := &Cluster{trace: trace, priorities: map[int32]int{}, storage: newStorage(trace)}
+	c := &Cluster{trace: trace, byName: map[string]*Node{}, priorities: map[int32]int{}, storage: newStorage(trace)}
 	c.live, c.cordoned = c.keep(), c.keep()
 	for _, name := range []string{datasets.CPU, datasets.Memory, datasets.EphemeralStorage, datasets.PodCount} {
 		c.resource(name)

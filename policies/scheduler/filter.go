@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
@@ -46,6 +47,8 @@ type testKind uint8
 const (
 	// A staticTest does not depend on which pods are on the node.
 	staticTest testKind = iota
+	// A narrowingTest is a static one that comes before all the filters.
+	narrowingTest
 	fitTest
 	atMostTest
 	skewTest
@@ -62,6 +65,16 @@ func (a *attempt) require(plugin policies.Plugin, allowed *set, reason string) *
 	refused := a.sets.without(*a.cluster.live, *allowed)
 	a.tests = append(a.tests, test{plugin: plugin, reason: reason, unresolvable: true, refused: refused})
 	return &a.tests[len(a.tests)-1]
+}
+
+// narrow limits the search to the named nodes, as a PreFilter does: the rest meet no other filter.
+// A nominated node is tried in any case.
+func (a *attempt) narrow(plugin policies.Plugin, named set) {
+	refused := a.sets.without(*a.cluster.live, named)
+	if n := a.nominatedSlot(); n != noSlot {
+		refused.remove(n)
+	}
+	a.tests = slices.Insert(a.tests, 0, test{plugin: plugin, kind: narrowingTest, reason: narrowedReasons[plugin], unresolvable: true, refused: refused})
 }
 
 // forbid adds a test that fails wherever a tally has a pod: in the same domain of a topology or,

@@ -9,6 +9,14 @@ import (
 	"github.com/schedlens/schedlens/policies"
 )
 
+const narrowedBy = "node(s) didn't satisfy plugin(s) "
+
+var narrowedReasons = [policies.PluginCount]string{
+	policies.NodeAffinity: narrowedBy + "[NodeAffinity]", policies.VolumeBinding: narrowedBy + "[VolumeBinding]",
+}
+
+func narrowedOut(v *Verdict) bool { return strings.HasPrefix(v.Refusal.Reasons[0], narrowedBy) }
+
 func holdReason(h *policies.Hold) string { return "pending in plugin " + h.Plugin }
 
 // message words a failure as the release's FailedScheduling event does.
@@ -19,15 +27,19 @@ func (a *attempt) message(e *Explanation) string {
 	case e.Error:
 		return fmt.Sprintf("running PreFilter plugin %q: %s", a.hold.Plugin, holdReason(a.hold))
 	}
-	text := summarise(e, func(v *Verdict) []string { return v.Refusal.Reasons })
+	text := summarise(e, func(v *Verdict) []string {
+		if narrowedOut(v) && !a.rules.NarrowingCounted {
+			return nil
+		}
+		return v.Refusal.Reasons
+	})
 	if a.vetoed() && a.rules.VetoUncounted {
 		text = fmt.Sprintf("0/%d nodes are available: %s.", len(e.Nodes), e.Nodes[0].Refusal.Reasons[0])
 	}
 	// The plugin that refused the nominated node is listed with those that narrowed the search.
-	if v := e.Verdict(a.scheduler.nominations.Of(a.pod)); v != nil && v.Refusal.Plugin != policies.NodeAffinity.String() {
-		plugins := []string{policies.NodeAffinity.String(), v.Refusal.Plugin}
-		slices.Sort(plugins)
-		text = strings.Replace(text, narrowedReason, fmt.Sprint(narrowedBy, plugins), 1)
+	if v := e.Verdict(a.scheduler.nominations.Of(a.pod)); v != nil {
+		plugins := slices.Compact(slices.Sorted(slices.Values([]string{policies.NodeAffinity.String(), v.Refusal.Plugin})))
+		text = strings.Replace(text, narrowedReasons[policies.NodeAffinity], fmt.Sprint(narrowedBy, plugins), 1)
 	}
 	if after := a.postFilterMessage(e); after != "" {
 		text += " " + after
@@ -54,7 +66,9 @@ func (a *attempt) postFilterMessage(e *Explanation) string {
 		text = e.ineligible
 	default:
 		text = summarise(e, func(v *Verdict) []string {
-			if v.Refusal.Unresolvable {
+			if narrowedOut(v) && !a.rules.PreFilterRejectionUnresolvable {
+				a.tryPreemptionUnnarrowed(a.cluster.slotOf(v.Node))
+			} else if v.Refusal.Unresolvable {
 				return []string{"Preemption is not helpful for scheduling"}
 			}
 			return v.Preemption
@@ -64,6 +78,14 @@ func (a *attempt) postFilterMessage(e *Explanation) string {
 		return "no new claims to deallocate, preemption: " + text
 	}
 	return "preemption: " + text
+}
+
+// tryPreemptionUnnarrowed notes why preemption fails on a node that the search left out.
+func (a *attempt) tryPreemptionUnnarrowed(n slot) {
+	all := a.tests
+	a.tests = slices.DeleteFunc(slices.Clone(all), func(t test) bool { return t.kind == narrowingTest })
+	a.selectVictims(n, &a.preemption.next)
+	a.tests = all
 }
 
 // summarise counts the nodes that give each reason. The entries sort as text, count included.

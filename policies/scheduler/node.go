@@ -91,6 +91,7 @@ func (c *Cluster) admit(node *Node) {
 	last := len(c.freeSlots) - 1
 	node.slot, c.freeSlots = c.freeSlots[last], c.freeSlots[:last]
 	c.slots[node.slot], c.salts[node.slot] = node, Mix(uint64(node.ID), 0)
+	c.byName[node.Name] = node
 	c.live.add(node.slot)
 	c.liveCount++
 	c.nodeEpoch++
@@ -122,6 +123,7 @@ func (c *Cluster) RemoveNode(id datasets.NodeID) {
 	for _, t := range c.topologies.items {
 		t.unassign(n)
 	}
+	delete(c.byName, node.Name)
 	c.live.remove(n)
 	c.liveCount--
 	c.nodeEpoch++

@@ -7,11 +7,7 @@ import (
 	"github.com/schedlens/schedlens/policies"
 )
 
-const (
-	nodeNameField  = "metadata.name"
-	narrowedBy     = "node(s) didn't satisfy plugin(s) "
-	narrowedReason = narrowedBy + "[NodeAffinity]"
-)
+const nodeNameField = "metadata.name"
 
 // A nodeAffinityPlan serves NodeAffinity. A nil set is no condition.
 type nodeAffinityPlan struct {
@@ -55,7 +51,7 @@ func (s *Scheduler) planNodeAffinity(p *plan) {
 	}
 	if names, all := namedNodes(shape.RequiredNodes); all && s.policy.Rules.AffinityNarrowsNodes {
 		affinity.conflicting = len(names) == 0
-		affinity.named = c.nodesNamed(names)
+		affinity.named = c.nodesWhere(newKey("named").texts(names), func(n *Node) bool { return slices.Contains(names, n.Name) })
 	}
 	if needs := shape.NodeFeatures; len(needs) > 0 {
 		p.features = c.nodesWhere(newKey("features").texts(needs), func(n *Node) bool {
@@ -64,30 +60,30 @@ func (s *Scheduler) planNodeAffinity(p *plan) {
 	}
 }
 
-func (c *Cluster) nodesNamed(names []string) *set {
-	return c.nodesWhere(newKey("named").texts(names), func(n *Node) bool { return slices.Contains(names, n.Name) })
-}
-
 // namedNodes returns the names that the terms allow, and whether every term gives names.
 func namedNodes(terms []datasets.NodeTerm) (names []string, all bool) {
 	for _, term := range terms {
-		var own []string
-		named := false
-		for _, field := range term.Fields {
-			switch {
-			case field.Key != nodeNameField || field.Operator != "In":
-			case named:
-				own = slices.DeleteFunc(own, func(name string) bool { return !slices.Contains(field.Values, name) })
-			default:
-				own, named = slices.Clone(field.Values), true
-			}
-		}
+		own, named := allowedValues(term.Fields, nodeNameField)
 		if !named {
 			return nil, false
 		}
 		names = append(names, own...)
 	}
 	return names, len(terms) > 0
+}
+
+// allowedValues returns the values that every In requirement on a key lists, and whether there is one.
+func allowedValues(requirements []datasets.Requirement, key string) (values []string, limited bool) {
+	for _, r := range requirements {
+		switch {
+		case r.Key != key || r.Operator != "In":
+		case limited:
+			values = slices.DeleteFunc(values, func(value string) bool { return !slices.Contains(r.Values, value) })
+		default:
+			values, limited = slices.Clone(r.Values), true
+		}
+	}
+	return values, limited
 }
 
 // affine returns the nodes that the pod's own node affinity allows, or nil for all.
@@ -101,6 +97,17 @@ func (a *attempt) affine() *set {
 	}
 	a.affineNodes = nodes
 	return &a.affineNodes
+}
+
+// named lends the nodes that have these names.
+func (a *attempt) named(names ...string) set {
+	nodes := a.sets.empty()
+	for _, name := range names {
+		if node := a.cluster.byName[name]; node != nil {
+			nodes.add(node.slot)
+		}
+	}
+	return nodes
 }
 
 func (a *attempt) pinned() set {
@@ -117,22 +124,12 @@ func (a *attempt) testNodeAffinity() {
 		a.refuseAll(policies.NodeAffinity, "pod affinity terms conflict")
 	}
 	if affinity.named != nil {
-		a.narrow(*affinity.named)
+		a.narrow(policies.NodeAffinity, *affinity.named)
 	} else if a.pod.Pin != datasets.None && a.rules.AffinityNarrowsNodes {
-		a.narrow(a.pinned())
+		a.narrow(policies.NodeAffinity, a.pinned())
 	}
 	a.require(policies.NodeAffinity, affinity.enforced, "node(s) didn't match scheduler-enforced node affinity")
 	a.require(policies.NodeAffinity, a.affine(), "node(s) didn't match Pod's node affinity/selector")
-}
-
-// narrow limits the search to the named nodes, as a PreFilter does: the rest meet no other filter.
-// A nominated node is tried in any case.
-func (a *attempt) narrow(named set) {
-	refused := a.sets.without(*a.cluster.live, named)
-	if n := a.nominatedSlot(); n != noSlot {
-		refused.remove(n)
-	}
-	a.tests = slices.Insert(a.tests, 0, test{plugin: policies.NodeAffinity, reason: narrowedReason, unresolvable: true, refused: refused})
 }
 
 func (a *attempt) scoreNodeAffinity(nodes []slot, scores []int64) {

@@ -138,3 +138,21 @@ func TestEachReleaseWordsAFailure(t *testing.T) {
 		s.wantMessage(t, pod, want)
 	}
 }
+
+func TestEachReleaseWordsTheFailureOfAPinnedPod(t *testing.T) {
+	s := newScene("full/a", "other/a")
+	s.pod("full", sized(4000, 0))
+	pod := s.pod("", sized(100, 0))
+	s.Pods[pod].Pin = s.node("full")
+	const start, none = "0/2 nodes are available: 1 Insufficient cpu", ". preemption: 0/2 nodes are available: "
+	const skipped = "1 No preemption victims found for incoming pod, 1 Preemption is not helpful for scheduling."
+	for release, want := range map[string]string{
+		"1.23":   start + ", 1 node(s) didn't match Pod's node affinity/selector.",
+		"1.29.4": start + none + "2 No preemption victims found for incoming pod.",
+		"1.31":   start + none + skipped,
+		"1.32":   start + ", 1 node(s) didn't satisfy plugin(s) [NodeAffinity]" + none + skipped,
+	} {
+		s.openAll(t, release)
+		s.wantMessage(t, pod, want)
+	}
+}

@@ -94,10 +94,25 @@ func (a *attempt) checkBoundClaims() {
 			outside := a.sets.clone(*c.live)
 			v.reach().take(c, outside, nil)
 			b.outOfReach.or(outside)
+			if a.rules.VolumeHostnamesAreNodeNames {
+				a.narrowToHostnames(v.Nodes)
+			}
 		case v.shown:
 			b.volumeGone = a.sets.without(*c.live, b.outOfReach)
 			return
 		}
+	}
+}
+
+// narrowToHostnames strands a pod whose volume is on a node that is not named as its hostname.
+func (a *attempt) narrowToHostnames(terms []datasets.NodeTerm) {
+	var names []string
+	for _, term := range terms {
+		hostnames, _ := allowedValues(term.Labels, v1.LabelHostname)
+		names = append(names, hostnames...)
+	}
+	if len(names) > 0 {
+		a.narrow(policies.VolumeBinding, a.named(names...))
 	}
 }
 
@@ -118,7 +133,7 @@ func (a *attempt) checkWaitingClaims() {
 		if w := &b.waiting[i]; w.SelectedNode == "" {
 			a.matchVolumes(w, b.waiting[:i])
 		} else {
-			b.nothingToBind.or(a.sets.without(*c.live, *c.nodesNamed([]string{w.SelectedNode})))
+			b.nothingToBind.or(a.sets.without(*c.live, a.named(w.SelectedNode)))
 		}
 	}
 	for i := range b.waiting {

@@ -188,10 +188,8 @@ func (c *Cluster) setCSINode(row *datasets.CSINode) {
 	for _, limit := range row.Limits {
 		s.limited[limit.Name] = true
 	}
-	for n := range c.live.all {
-		if c.slots[n].Name == row.Name {
-			c.columns.invalidate(n, len(c.slots))
-		}
+	if node := c.byName[row.Name]; node != nil {
+		c.columns.invalidate(node.slot, len(c.slots))
 	}
 }
 

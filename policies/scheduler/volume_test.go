@@ -112,6 +112,18 @@ func TestALocalVolumeServesOneClaimAtATime(t *testing.T) {
 	s.wantFit(t, second, "left right")
 }
 
+func TestSomeReleasesTakeAVolumesHostnameForANodeName(t *testing.T) {
+	s := newScene("host/a")
+	s.Nodes[0].Name = "host.internal"
+	s.volume("disk", 1, "data", at(v1.LabelHostname, "host"))
+	s.claim(datasets.Claim{Object: named("data"), Volume: "disk"})
+	pod := s.pod("", sized(1, 0), "data")
+	for release, want := range map[string]string{"1.26": "host.internal", "1.27": "", "1.32": "host.internal"} {
+		s.openAll(t, release)
+		s.wantFit(t, pod, want)
+	}
+}
+
 func TestAttachmentLimitsCountAVolumeOnce(t *testing.T) {
 	s := newScene("node/a")
 	s.class("csi")
