@@ -1,0 +1,135 @@
+// Package report renders a run for people and for programs. It replays nothing and reads only a
+// run's summary and findings, so equal runs give equal bytes, however many diffs they have.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// What fits on one screen.
+const (
+	summaryFindings = 4
+	summaryPods     = 3
+	summarySettings = 6
+	labelColumn     = 11
+)
+
+// Summary writes the gist of a run as about one screen of text.
+func Summary(w io.Writer, run *diff.Run) error {
+	s := &sheet{}
+	s.hang("Baseline", labelColumn, run.Policies.Baseline)
+	s.hang("Candidate", labelColumn, candidateName(&run.Summary))
+	s.hang("Trace", labelColumn, fmt.Sprintf("%s, %s, %s", diff.Count(run.Trace.Pods, "pod"), diff.Count(run.Trace.Nodes, "node"), window(&run.Trace)))
+	s.heading(result(run))
+	s.summarizeFindings(run.Findings)
+	s.summarizeTotals(&run.Summary)
+	s.summarizeSettings(run.Settings)
+	s.summarizeTrust(run)
+	return s.flush(w)
+}
+
+func (s *sheet) summarizeFindings(findings []diff.Finding) {
+	if len(findings) > 0 {
+		s.heading("What changes, worst first")
+	}
+	shown := firstOf(findings, summaryFindings)
+	for i := range shown {
+		f := &shown[i]
+		s.hang("  ", 2, subject(f)+": "+f.Headline)
+		if f.Stranded > 0 && f.Kind != "Pod" {
+			s.hang("      pods", 12, some(firstOf(f.Pods, summaryPods), int(f.Stranded)))
+		}
+		if f.Cause != "" {
+			s.hang("      why", 12, cause(f))
+		}
+	}
+	if rest := findings[len(shown):]; len(rest) > 0 {
+		s.hang("  ", 2, fmt.Sprintf("and %s: %s", diff.Count(len(rest), "more workload"), byHarm(rest)))
+	}
+}
+
+func (s *sheet) summarizeTotals(run *diff.Summary) {
+	rows, quiet := [][]string{{"Totals", "baseline", "candidate", "change", ""}}, 0
+	if run.Seeds > 0 {
+		rows[0][4] = "over " + diff.Count(run.Seeds, "seed")
+	}
+	for i := range run.Totals {
+		t := &run.Totals[i]
+		if baseline, candidate := t.Unit.Format(t.Baseline), t.Unit.Format(t.Candidate); t.Changed || baseline != candidate {
+			rows = append(rows, []string{"  " + t.Label, baseline, candidate, t.Change(), noise(t)})
+		} else {
+			quiet++
+		}
+	}
+	var remarks []string
+	s.gap()
+	if len(rows) == 1 {
+		remarks = append(remarks, "No total moved.")
+	} else if s.grid("", "lrrrl", rows); quiet > 0 {
+		remarks = append(remarks, agree(quiet, "The other total is", fmt.Sprintf("The other %d are", quiet))+" the same.")
+	}
+	if slices.ContainsFunc(rows, func(row []string) bool { return row[3] == "~" }) {
+		remarks = append(remarks, "~ is within noise.")
+	}
+	if !run.CostEvaluated() {
+		remarks = append(remarks, "Cost is not evaluated.")
+	}
+	s.hang("", min(2, 2*(len(rows)-1)), strings.Join(remarks, " "))
+}
+
+// summarizeSettings gives a line to each setting that mattered, and one to each kind of the rest.
+func (s *sheet) summarizeSettings(settings []diff.SettingUse) {
+	if len(settings) == 0 {
+		return
+	}
+	s.heading("Settings that differ")
+	settings = slices.Clone(settings)
+	slices.SortStableFunc(settings, func(a, b diff.SettingUse) int { return cmp.Compare(b.Exercised, a.Exercised) })
+	var uses []string
+	idle := map[string][]string{}
+	for _, setting := range settings {
+		switch use := setting.Use(); {
+		case setting.Exercised > 0 || len(settings) == 1:
+			s.hang("  ", 2, fmt.Sprintf("%s (%s -> %s): %s", setting.Setting, setting.From, setting.To, use))
+		case idle[use] == nil:
+			uses = append(uses, use)
+			fallthrough
+		default:
+			idle[use] = append(idle[use], setting.Setting)
+		}
+	}
+	for _, use := range uses {
+		s.hang("  ", 2, use+": "+some(firstOf(idle[use], summarySettings), len(idle[use])))
+	}
+}
+
+func (s *sheet) summarizeTrust(run *diff.Run) {
+	t := &run.Trust
+	s.gap()
+	if t.Fidelity.Whole == 0 {
+		s.hang("Fidelity", labelColumn, "not measured: the trace has no bindings to check the baseline against")
+	} else {
+		s.hang("Fidelity", labelColumn, "the baseline explains "+t.Fidelity.String()+" of recorded bindings")
+	}
+	if t.Drift.Whole > 0 {
+		s.hang("Drift", labelColumn, "its simulation puts "+t.Drift.String()+" of them elsewhere")
+	}
+	for _, gap := range t.NotModelled {
+		s.hang("Left out", labelColumn, gap.What+": "+diff.Number(gap.Count))
+	}
+	for _, note := range run.Notes {
+		if !strings.Contains(strings.ToLower(result(run)), strings.ToLower(note)) {
+			s.hang("Note", labelColumn, note)
+		}
+	}
+	if !t.Enough() {
+		s.heading("There is not enough evidence to sign this change off:")
+		s.bullets(t.Doubts)
+	}
+}
