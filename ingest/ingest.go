@@ -1,0 +1,124 @@
+// Package ingest reads audit logs, events, snapshots and watch recordings into a trace.
+//
+// It goes by content, never by a file's name. The trace is the same whatever the order of the
+// files and their lines, and each record that could not be used is counted among its losses.
+// Memory follows the number of writes that scheduling depends on, not the size of the log.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+	"github.com/schedlens/schedlens/ingest/internal/timeline"
+)
+
+// Options say where and what to read. The zero value reads all of the named files.
+type Options struct {
+	// FS holds the paths, if the operating system's file system does not.
+	FS fs.FS
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Cluster chooses one of several clusters in an export, by its name or its full path.
+	Cluster string
+	// Progress is told how many bytes have been read, from several goroutines at once. The total
+	// is 0 if it is not known.
+	Progress func(done, total int64)
+}
+
+// Read reads files, folders and "-" into one trace. A trace that cannot be replayed is no error:
+// it has a Fatal loss.
+func Read(ctx context.Context, paths []string, options Options) (*datasets.Trace, error) {
+	files, err := findFiles(paths, options)
+	if err != nil {
+		return nil, err
+	}
+	pile, err := readFiles(ctx, files, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkFound(paths, files, pile); err != nil {
+		return nil, err
+	}
+	cluster, err := chosenCluster(pile.Clusters, options.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	var sources []datasets.Source
+	for i, f := range files {
+		if names = append(names, f.Name); pile.File(int32(i)).Known > 0 {
+			sources = append(sources, f.Source)
+		}
+	}
+	trace := timeline.Build(pile, names)
+	trace.Cluster, trace.Sources = cluster, sources
+	return trace, ctx.Err()
+}
+
+// checkFound makes sure that each path held something, since one that did not is a mistake.
+func checkFound(paths []string, files []*file, pile *record.Pile) error {
+	found := make([]bool, len(paths))
+	broken := make([]string, len(paths))
+	for i, f := range files {
+		account := pile.File(int32(i))
+		for _, path := range f.paths {
+			found[path] = found[path] || account.Known > 0
+			if c := account.Tally[record.Unreadable]; c.N > 0 && f.Name == cleanName(paths[path]) {
+				broken[path] = fmt.Sprintf("%s:%d: this is not valid JSON, or is cut short; check its brackets, quotes and commas", f.Name, c.First.Line)
+			}
+		}
+	}
+	i := slices.Index(found, false)
+	if i < 0 {
+		return nil
+	}
+	return fmt.Errorf("%s", cmp.Or(broken[i], cleanName(paths[i])+": found no audit entries, events or Kubernetes objects; "+
+		"give an API server audit log, a provider's export of one, or the output of kubectl get -o json"))
+}
+
+// A ClusterError says that the inputs hold several clusters, or not the one that was chosen.
+type ClusterError struct {
+	Chosen   string
+	Clusters []string
+}
+
+func (e *ClusterError) Error() string {
+	list := strings.Join(e.Clusters, ", ")
+	if e.Chosen == "" {
+		return fmt.Sprintf("the inputs hold %d clusters; choose one with --cluster: %s", len(e.Clusters), list)
+	}
+	return fmt.Sprintf("--cluster %s does not name exactly one cluster; the inputs hold: %s", e.Chosen, list)
+}
+
+func chosenCluster(clusters map[string]bool, choice string) (string, error) {
+	all := slices.Sorted(maps.Keys(clusters))
+	kept := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !clusters[name] })
+	switch {
+	case len(all) == 0:
+		return choice, nil
+	case len(kept) != 1:
+		return "", &ClusterError{choice, all}
+	}
+	return kept[0][strings.LastIndexByte(kept[0], '/')+1:], nil
+}
+
+// Window returns the part of a trace from since to until, either of which may be 0. Earlier
+// changes become the inferred state that the window opens on.
+func Window(t *datasets.Trace, since, until datasets.Time) (*datasets.Trace, error) {
+	start, end := max(t.Start, since), min(t.End, cmp.Or(until, t.End))
+	switch {
+	case start > end:
+		return nil, fmt.Errorf("nothing lies in the chosen window; the trace runs from %s to %s", t.Start, t.End)
+	case start == t.Start && end == t.End:
+		return t, nil
+	}
+	return timeline.Narrow(t, start, end), nil
+}

@@ -1,0 +1,169 @@
+// Package decode turns pieces of input into records. One rule finds them: descend through
+// arrays, envelopes, line prefixes and JSON inside strings until something known appears, and
+// never into a Kubernetes object. Only the fields that scheduling reads are ever decoded.
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/schedlens/schedlens/ingest/internal/frame"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+	"github.com/schedlens/schedlens/ingest/internal/scan"
+)
+
+// A Decoder adds records to its Pile. Each goroutine needs its own.
+type Decoder struct {
+	Pile *record.Pile
+	// cluster is the one to keep, or "" for all.
+	cluster string
+	memos
+
+	file     *record.File
+	where    record.Position
+	sequence uint64
+	// counted is the piece being read, from the start of line where.Line on.
+	counted []byte
+	// unquoted has room for the JSON inside a string at each depth.
+	unquoted [frame.MaxDepth + 2][]byte
+	lastTick int64
+	err      error
+}
+
+// New returns a decoder that skips the records of clusters other than the one named.
+func New(cluster string) *Decoder { return &Decoder{Pile: record.NewPile(), cluster: cluster} }
+
+// Decode reads a batch of the file with that index.
+func (d *Decoder) Decode(file int32, batch *frame.Batch) error {
+	d.file, d.sequence = d.Pile.File(file), uint64(batch.Index)<<32
+	for _, piece := range batch.Pieces {
+		d.where, d.counted = record.Position{File: file, Line: int32(piece.Line)}, piece.Text
+		switch piece.Format {
+		case frame.Text:
+			d.text(piece.Text, context{})
+		case frame.YAML:
+			d.yaml(piece.Text)
+		case frame.Broken:
+			d.skip(record.Unreadable)
+		}
+		if d.err != nil {
+			return &frame.Error{Line: int(d.where.Line), Err: d.err}
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) skip(reason record.Reason) { d.file.Add(reason, 1, d.where) }
+
+// locate moves the position on to v, if that lies in the piece itself.
+func (d *Decoder) locate(v []byte) {
+	if n := cap(d.counted) - cap(v); n > 0 && n < len(d.counted) && &d.counted[n] == &v[0] {
+		d.where.Line += int32(bytes.Count(d.counted[:n], []byte{'\n'}))
+		d.counted = d.counted[n:]
+	}
+}
+
+func (d *Decoder) add(w *record.Write) {
+	if w.Where = d.where; w.ID == 0 {
+		d.sequence++
+		w.ID = d.sequence
+	}
+	d.Pile.Writes = append(d.Pile.Writes, w)
+}
+
+var (
+	yamlLine    = regexp.MustCompile(`^yaml: line (\d+): ([a-z' :,<>\-\[\]{}]+)$`)
+	yamlOfOurs  = regexp.MustCompile(`(?m)^[ -]*(apiVersion|protoPayload):`)
+	errNotValid = errors.New("this is not valid YAML")
+)
+
+func (d *Decoder) yaml(text []byte) {
+	converted, err := yaml.YAMLToJSON(text)
+	switch {
+	case err == nil:
+		d.value(converted, context{})
+	case yamlOfOurs.Match(text):
+		// Only the parser's fixed phrases are passed on. Its other errors quote the input.
+		d.err = errNotValid
+		if m := yamlLine.FindStringSubmatch(err.Error()); m != nil {
+			line, _ := strconv.Atoi(m[1])
+			d.where.Line += int32(line - 1)
+			d.err = fmt.Errorf("%w (%s); check the indentation and quotes there", errNotValid, m[2])
+		}
+	default:
+		d.skip(record.OtherText)
+	}
+}
+
+// text reads the JSON values in a line, after any prefix.
+func (d *Decoder) text(line []byte, c context) {
+	start := valueStart(line)
+	if start < 0 {
+		d.otherText(line)
+		return
+	}
+	c.wrapped = c.wrapped || len(bytes.Trim(line[:start], " \t\r\n[")) > 0
+	for rest := line[start:]; len(rest) > 0 && d.err == nil; {
+		n := 0
+		if rest[0] == '{' {
+			n = d.object(rest, c)
+		} else if n = scan.End(rest); n > 0 && (rest[0] == '[' || rest[0] == '"') {
+			d.value(rest[:n], c)
+		} else {
+			d.otherText(rest)
+			return
+		}
+		if n <= 0 {
+			d.unreadable(rest)
+			return
+		}
+		rest = bytes.TrimLeft(rest[n:], " \t\r\n,]")
+	}
+}
+
+// valueStart returns the offset of the first JSON value in a line, or -1. A prefix may have
+// braces of its own, as Loki's labels do, but no quote follows them.
+func valueStart(line []byte) int {
+	if text := bytes.TrimLeft(line, " \t\r\n"); len(text) > 0 && (text[0] == '[' || text[0] == '"') {
+		if n := scan.End(text); n > 0 && len(bytes.Trim(text[n:], " \t\r\n,")) == 0 {
+			return len(line) - len(text)
+		}
+	}
+	for at := 0; ; at++ {
+		n := bytes.IndexByte(line[at:], '{')
+		if n < 0 {
+			return -1
+		}
+		if at += n; bytes.HasPrefix(bytes.TrimLeft(line[at+1:], " \t\r\n"), []byte(`"`)) {
+			if bytes.HasSuffix(bytes.TrimRight(line[:at], " ["), []byte(`":`)) {
+				return -1 // the tail of a record, whose bodies must not pass for objects
+			}
+			return at
+		}
+	}
+}
+
+func (d *Decoder) otherText(line []byte) {
+	switch {
+	case bytes.Contains(line, []byte(` AUDIT: id="`)):
+		d.file.Known++
+		d.skip(record.LegacyFormat)
+	case bytes.Contains(line, []byte(`"stageTimestamp`)):
+		d.unreadable(line)
+	case len(bytes.Trim(line, " \t\r\n[]{},")) > 0 || bytes.Contains(line, []byte("{\n")):
+		d.skip(record.OtherText)
+	}
+}
+
+func (d *Decoder) unreadable(text []byte) {
+	if bytes.Contains(text, []byte("auditID")) {
+		d.file.Known++
+	}
+	d.locate(text)
+	d.skip(record.Unreadable)
+}

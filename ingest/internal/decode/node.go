@@ -1,0 +1,116 @@
+package decode
+
+import (
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+	"github.com/schedlens/schedlens/ingest/internal/scan"
+)
+
+// nodeParts are the members of a node that matter.
+type nodeParts struct {
+	labels, annotations, taints, unschedulable, capacity, allocatable, images, features, ready scan.Value
+}
+
+func (d *Decoder) node(p *parts, request scan.Value, w *record.Write) (*record.NodeFields, bool) {
+	n := nodeParts{labels: p.labels}
+	d.pruned = d.pruned[:0]
+	d.pruned.keepAnnotations(p.annotations, record.ScaleDownDisabled, record.MachineOwner)
+	if annotations := scan.Value(d.pruned[len(`"annotations":`):]); annotations.Filled() {
+		n.annotations = annotations
+	}
+	for m := p.spec.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "taints":
+			n.taints = m.Value
+		case "unschedulable":
+			n.unschedulable = m.Value
+		}
+	}
+	for m := p.status.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "capacity":
+			n.capacity = m.Value
+		case "allocatable":
+			n.allocatable = m.Value
+		case "images":
+			n.images = m.Value
+		case "declaredFeatures":
+			n.features = m.Value
+		case "conditions":
+			n.ready = readiness(m.Value)
+		}
+	}
+	if w.Whole() && n.ready == nil && len(p.uid) == 0 && w.Origin == record.Snapshot {
+		n.ready = scan.Value(`"True"`) // a hand-made node is meant to be used
+	}
+	var relabelled scan.Value
+	if w.Touched.Has(record.Labels) {
+		relabelled = request.Get("metadata", "labels")
+	}
+	d.key = d.key[:0]
+	for _, part := range [...]scan.Value{n.labels, n.annotations, n.taints, n.unschedulable, n.capacity, n.allocatable, n.images, n.features, n.ready, relabelled} {
+		d.key = append(append(d.key, part...), 0)
+	}
+	fields := d.nodes.get(d.key, func() *record.NodeFields { return d.nodeFields(&n, relabelled) })
+	return fields, fields != nil
+}
+
+// readiness returns the status of the Ready condition. A patch has none unless it changed.
+func readiness(conditions scan.Value) scan.Value {
+	for each := conditions.Elements(); each.Next(); {
+		if each.Value.Get("type").Is("Ready") {
+			return each.Value.Get("status")
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) nodeFields(n *nodeParts, relabelled scan.Value) *record.NodeFields {
+	f := &record.NodeFields{
+		Labels: d.labelEdit(n.labels), Annotations: d.labelEdit(n.annotations),
+		Capacity: d.resourceEdit(n.capacity), Allocatable: d.resourceEdit(n.allocatable),
+	}
+	if n.capacity != nil && f.Capacity == nil || n.allocatable != nil && f.Allocatable == nil {
+		return nil
+	}
+	if n.unschedulable != nil {
+		f.Unschedulable = new(n.unschedulable.IsTrue())
+	}
+	if n.ready != nil {
+		f.Ready = new(n.ready.Is("True") || n.ready.IsTrue())
+	}
+	f.Features = listOf(n.features, func(v scan.Value) string { return d.intern(v.Text()) })
+	f.Taints = listOf(n.taints, func(v scan.Value) datasets.Taint {
+		return datasets.Taint{Key: d.intern(v.Get("key").Text()), Value: d.intern(v.Get("value").Text()), Effect: d.intern(v.Get("effect").Text())}
+	})
+	if n.images != nil {
+		f.Images = d.images.get(n.images, func() *[]datasets.Image { return d.imagesOf(n.images) })
+	}
+	for m := relabelled.Members(); m.Next(); {
+		f.Relabelled = append(f.Relabelled, d.intern(m.Name()))
+	}
+	return f
+}
+
+// listOf converts an array, and returns nil if v is absent.
+func listOf[T any](v scan.Value, convert func(scan.Value) T) *[]T {
+	if v == nil {
+		return nil
+	}
+	var list []T
+	for each := v.Elements(); each.Next(); {
+		list = append(list, convert(each.Value))
+	}
+	return &list
+}
+
+func (d *Decoder) imagesOf(v scan.Value) *[]datasets.Image {
+	var images []datasets.Image
+	for each := v.Elements(); each.Next(); {
+		size, _ := each.Value.Get("sizeBytes").Int()
+		for name := each.Value.Get("names").Elements(); name.Next(); {
+			images = append(images, datasets.Image{Name: d.intern(name.Value.Text()), Bytes: size})
+		}
+	}
+	return &images
+}

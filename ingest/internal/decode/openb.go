@@ -1,0 +1,81 @@
+package decode
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+	"github.com/schedlens/schedlens/ingest/internal/scan"
+)
+
+// Alibaba's GPU trace of 2023 is read by writing each row as the object it describes. Its times
+// count seconds from no stated date.
+const (
+	openbNode   = `{"metadata":{"name":%[1]s,"labels":{"kubernetes.io/hostname":%[1]s,"nvidia.com/gpu.product":%[3]s}},"status":{"capacity":{"pods":"110",%[2]s}}}`
+	openbPod    = `{"metadata":{"name":%s},"spec":{"terminationGracePeriodSeconds":0,"containers":[{"name":"main","resources":{"requests":{%s}}}]%s}}`
+	openbModels = `,"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":{"nodeSelectorTerms":[{"matchExpressions":[{"key":"nvidia.com/gpu.product","operator":"In","values":[%s]}]}]}}}`
+)
+
+var openbEpoch = datasets.TimeOf(time.Date(2023, time.January, 1, 0, 0, 0, 0, time.UTC))
+
+// openb reads a row of the node list or of a pod list, and reports whether it is one.
+func (d *Decoder) openb(row scan.Value) bool {
+	node, pod := row.Get("sn"), row.Get("name")
+	if row.Get("memory_mib") == nil || node == nil && (pod == nil || row.Get("num_gpu") == nil) {
+		return false
+	}
+	d.file.Known++
+	if node == nil {
+		d.openbPod(row, pod)
+		return true
+	}
+	model := row.Get("model")
+	if model == nil {
+		model = scan.Value("null")
+	}
+	object := partsOf(fmt.Appendf(nil, openbNode, node, openbResources(row, "gpu"), model))
+	d.addObject(record.Nodes, &object, nil, &record.Write{Agent: record.Nobody, Verb: record.Update, Origin: record.Snapshot, Detail: record.After})
+	return true
+}
+
+// openbResources ignores gpu_milli: kube-scheduler cannot share a GPU, so a share takes a whole one.
+func openbResources(row scan.Value, gpuColumn string) string {
+	resources := fmt.Sprintf(`"cpu":"%sm","memory":"%sMi"`, row.Get("cpu_milli").Text(), row.Get("memory_mib").Text())
+	if gpus := row.Get(gpuColumn); string(gpus.Text()) != "0" && gpus != nil {
+		resources += fmt.Sprintf(`,"nvidia.com/gpu":%s`, gpus)
+	}
+	return resources
+}
+
+func (d *Decoder) openbPod(row, name scan.Value) {
+	write := func(verb record.Verb, column string) *record.Write {
+		const maxSeconds = 1 << 31
+		seconds, ok := row.Get(column).Int()
+		if !ok || seconds < 0 || seconds > maxSeconds {
+			return nil
+		}
+		at := openbEpoch.Add(time.Duration(seconds) * time.Second)
+		d.Pile.Cover(at)
+		return &record.Write{Agent: &record.Agent{Actor: datasets.Workload, Deletion: datasets.PodDeleted}, ID: xxh3.Hash(name) + uint64(verb), At: at, Verb: verb}
+	}
+	creation := write(record.Create, "creation_time")
+	if creation == nil {
+		d.skip(record.Malformed)
+		return
+	}
+	var affinity string
+	if models := row.Get("gpu_spec"); len(models.Text()) > 0 {
+		affinity = fmt.Sprintf(openbModels, bytes.ReplaceAll(models, []byte("|"), []byte(`","`)))
+	}
+	object := partsOf(fmt.Appendf(nil, openbPod, name, openbResources(row, "num_gpu"), affinity))
+	creation.Detail = record.After
+	d.addObject(record.Pods, &object, nil, creation)
+	if deletion := write(record.Delete, "deletion_time"); deletion != nil {
+		deletion.Detail = record.Partial
+		d.addNamed(record.Pods, object.metadata, deletion)
+	}
+}

@@ -1,0 +1,206 @@
+package decode
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+	"github.com/schedlens/schedlens/ingest/internal/scan"
+)
+
+// Cluster Autoscaler's annotations on pods.
+const (
+	safeToEvict        = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	safeToEvictVolumes = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	scaleUpDelay       = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay"
+)
+
+// pod reads a whole pod, or a patch of one.
+func (d *Decoder) pod(p *parts, whole bool) (*record.PodState, bool) {
+	pod := &record.PodState{}
+	if deadline := timeOf(p.deleted); deadline != 0 {
+		grace, _ := p.grace.Int()
+		pod.Grace = clampSeconds(grace)
+		pod.Stopped = max(deadline.Add(-time.Duration(pod.Grace)*time.Second), 1)
+	}
+	d.podStatus(pod, p.status)
+	if !whole {
+		return pod, true
+	}
+	d.pruned = d.pruned[:0]
+	pod.Node = d.intern(d.pruned.keepPodSpec(p.spec).Text())
+	spec := len(d.pruned)
+	d.pruned.keepAnnotations(p.annotations, safeToEvict, safeToEvictVolumes, scaleUpDelay, v1.MirrorPodAnnotationKey)
+	annotations := len(d.pruned)
+	for _, part := range [...][]byte{p.namespace, p.labels, p.owners} {
+		d.pruned = append(append(d.pruned, 0), part...)
+	}
+	pod.Template = d.templates.get(d.pruned, func() *record.Template {
+		text := d.pruned[:spec]
+		return d.template(d.specs.get(text, func() *record.PodSpec { return podSpecOf(text) }), p, scan.Value(d.pruned[spec+len(`,"annotations":`):annotations]))
+	})
+	return pod, pod.Template != nil
+}
+
+// template completes a spec with what the pod's metadata says.
+func (d *Decoder) template(spec *record.PodSpec, p *parts, annotations scan.Value) *record.Template {
+	if spec == nil {
+		return nil
+	}
+	t := &record.Template{PodSpec: spec, Shape: spec.Base}
+	s := &t.Shape
+	s.Namespace, s.Owner = d.intern(p.namespace), d.ownerOf(p.owners)
+	if s.Owner.Name != "" && s.Owner.UID == "" {
+		s.Owner.UID = record.Name{Resource: byName[s.Owner.Kind], Namespace: s.Namespace, Name: s.Owner.Name}.MadeUpUID(0)
+	}
+	for _, label := range d.labelsOf(p.labels) {
+		if slices.Contains(datasets.IdentityLabels, label.Key) {
+			t.Labels = append(t.Labels, label)
+		} else {
+			s.Labels = append(s.Labels, label)
+		}
+	}
+	notes := d.labelsOf(annotations)
+	s.Mirror = notes.Has(v1.MirrorPodAnnotationKey)
+	if value := notes.Get(safeToEvict); value == "true" || value == "false" {
+		s.SafeToEvict = value
+	}
+	if delay, err := time.ParseDuration(notes.Get(scaleUpDelay)); err == nil {
+		s.ScaleUpDelaySeconds = clampSeconds(int64(delay / time.Second))
+	}
+	disposable := strings.Split(notes.Get(safeToEvictVolumes), ",")
+	s.LocalStorage = slices.ContainsFunc(spec.LocalVolumes, func(name string) bool { return !slices.Contains(disposable, name) })
+	return t
+}
+
+func (d *Decoder) podStatus(pod *record.PodState, status scan.Value) {
+	var containers, initContainers, actual, allocated, conditions scan.Value
+	for m := status.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "phase":
+			pod.Terminal = m.Value.Is("Succeeded") || m.Value.Is("Failed")
+			pod.Given |= record.Phase
+		case "startTime":
+			pod.Started = timeOf(m.Value)
+		case "nominatedNodeName":
+			pod.Nominated = d.intern(m.Value.Text())
+			pod.Given |= record.Nomination
+		case "resize": // before 1.33
+			pod.Infeasible = pod.Infeasible || m.Value.Is("Infeasible")
+			pod.Given |= record.ResizeCondition
+		case "conditions":
+			conditions = m.Value
+		case "containerStatuses":
+			containers = m.Value
+			pod.Given |= record.ContainerSizes
+		case "initContainerStatuses":
+			initContainers = m.Value
+		case "resources":
+			actual = m.Value
+		case "allocatedResources":
+			allocated = m.Value
+		}
+	}
+	for each := conditions.Elements(); each.Next(); {
+		d.podCondition(pod, each.Value)
+	}
+	d.pruned = append(d.pruned[:0], '[')
+	d.pruned.keepSizes(nil, actual, allocated)
+	for _, statuses := range [...]scan.Value{initContainers, containers} {
+		for each := statuses.Elements(); each.Next(); {
+			d.containerStatus(pod, each.Value)
+		}
+	}
+	if len(d.pruned) > 1 {
+		d.pruned.close(']')
+		pod.Sizes = d.sizes.get(d.pruned, func() *record.Sizes { return d.sizesOf(scan.Value(d.pruned)) })
+	}
+	for each := conditions.Elements(); pod.Terminal && containers == nil && each.Next(); {
+		pod.Finished = max(pod.Finished, timeOf(each.Value.Get("lastTransitionTime")))
+	}
+}
+
+var disruptions = map[string]datasets.ChangeKind{
+	"PreemptionByScheduler": datasets.PodPreempted, "PreemptionByKubeScheduler": datasets.PodPreempted,
+	"EvictionByEvictionAPI": datasets.PodEvicted, "DeletionByTaintManager": datasets.PodExpelled, "DeletionByPodGC": datasets.PodOrphaned,
+}
+
+func (d *Decoder) podCondition(pod *record.PodState, condition scan.Value) {
+	switch string(condition.Get("type").Text()) {
+	case string(v1.DisruptionTarget):
+		if condition.Get("status").Is("True") {
+			pod.Disruption = disruptions[string(condition.Get("reason").Text())]
+		}
+	case string(v1.PodResizePending):
+		if reason := condition.Get("reason"); reason != nil || condition.Get("$patch") != nil {
+			pod.Infeasible = reason.Is(v1.PodReasonInfeasible)
+			pod.Given |= record.ResizeCondition
+		}
+	case string(v1.PodScheduled):
+		for m := condition.Members(); m.Next(); {
+			switch string(m.Key) {
+			case "reason":
+				pod.Unschedulable = m.Value.Is(v1.PodReasonUnschedulable)
+				pod.Given |= record.FailureReason
+			case "message":
+				pod.Message = d.intern(m.Value.Text())
+				pod.Given |= record.FailureMessage
+			case "lastTransitionTime":
+				pod.Scheduled = timeOf(m.Value)
+			}
+		}
+	}
+}
+
+func (d *Decoder) containerStatus(pod *record.PodState, status scan.Value) {
+	var name, actual, allocated scan.Value
+	for m := status.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "name":
+			name = m.Value
+		case "resources":
+			actual = m.Value
+		case "allocatedResources":
+			allocated = m.Value
+		case "state":
+			if pod.Terminal {
+				pod.Finished = max(pod.Finished, timeOf(m.Value.Get("terminated", "finishedAt")))
+			}
+		}
+	}
+	d.pruned.keepSizes(name, actual, allocated)
+}
+
+// keepSizes adds the resources that the status gives for a container or, without name, the pod.
+func (p *pruner) keepSizes(name, actual, allocated scan.Value) {
+	if actual != nil || allocated != nil {
+		p.open(nil, '{')
+		p.keep([]byte("name"), name)
+		p.keep([]byte("actual"), actual)
+		p.keep([]byte("allocated"), allocated)
+		p.close('}')
+	}
+}
+
+func (d *Decoder) sizesOf(list scan.Value) *record.Sizes {
+	sizes := &record.Sizes{Containers: map[string]datasets.Allocation{}}
+	for each := list.Elements(); each.Next(); {
+		var a datasets.Allocation
+		if edit := d.resourceEdit(each.Value.Get("actual", "requests")); edit != nil {
+			a.Actual = edit.Set
+		}
+		if edit := d.resourceEdit(each.Value.Get("allocated")); edit != nil {
+			a.Allocated = edit.Set
+		}
+		if name := each.Value.Get("name"); name != nil {
+			sizes.Containers[string(name.Text())] = a
+		} else {
+			sizes.Pod = a
+		}
+	}
+	return sizes
+}

@@ -1,0 +1,66 @@
+package decode
+
+import (
+	"bytes"
+
+	"github.com/schedlens/schedlens/ingest/internal/scan"
+)
+
+// keepPodSpec adds the part of a pod's spec that scheduling reads, and returns its nodeName. What
+// is left is the same for all pods of a template, so it is decoded once.
+func (p *pruner) keepPodSpec(spec scan.Value) (nodeName scan.Value) {
+	p.open(nil, '{')
+	for m := spec.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "nodeName":
+			nodeName = m.Value
+		case "containers", "initContainers":
+			p.open(m.Key, '[')
+			for each := m.Value.Elements(); each.Next(); {
+				p.keepContainer(each.Value)
+			}
+			p.close(']')
+		case "volumes":
+			p.open(m.Key, '[')
+			for each := m.Value.Elements(); each.Next(); {
+				p.keepVolume(each.Value)
+			}
+			p.close(']')
+		case "schedulerName", "priorityClassName", "priority", "preemptionPolicy", "terminationGracePeriodSeconds", "resources", "overhead",
+			"nodeSelector", "affinity", "topologySpreadConstraints", "tolerations", "schedulingGates", "resourceClaims", "hostNetwork", "hostUsers":
+			p.keep(m.Key, m.Value)
+		}
+	}
+	p.close('}')
+	return nodeName
+}
+
+func (p *pruner) keepContainer(container scan.Value) {
+	p.open(nil, '{')
+	for m := container.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "name", "image", "resources", "ports", "restartPolicy", "restartPolicyRules":
+			p.keep(m.Key, m.Value)
+		case "volumeMounts":
+			// Mounts name the token's volume, which differs from pod to pod.
+			if bytes.Contains(m.Value, []byte("MountOptions")) {
+				p.keep(m.Key, m.Value)
+			}
+		}
+	}
+	p.close('}')
+}
+
+func (p *pruner) keepVolume(volume scan.Value) {
+	for m := volume.Members(); m.Next(); {
+		switch string(m.Key) {
+		case "name":
+		case "persistentVolumeClaim", "ephemeral", "emptyDir", "hostPath", "image", "gcePersistentDisk", "awsElasticBlockStore", "iscsi", "rbd":
+			p.keep(nil, volume)
+			return
+		default:
+			return
+		}
+	}
+	p.keep(nil, volume) // without a source it is an emptyDir
+}

@@ -1,0 +1,183 @@
+package decode
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/nodedeclaredfeatures"
+	"k8s.io/component-helpers/nodedeclaredfeatures/features"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+// podSpecOf converts a pruned spec, with the API server's defaults for one written by hand. It
+// returns nil if the spec is not valid.
+func podSpecOf(text []byte) *record.PodSpec {
+	var spec v1.PodSpec
+	if json.Unmarshal(text, &spec, typed) != nil || len(spec.Containers) == 0 {
+		return nil
+	}
+	out := &record.PodSpec{Unadmitted: spec.Priority == nil, Base: datasets.Shape{
+		SchedulerName: cmp.Or(spec.SchedulerName, v1.DefaultSchedulerName),
+		PriorityClass: spec.PriorityClassName,
+		Priority:      *cmp.Or(spec.Priority, new(int32)),
+		NeverPreempts: is(spec.PreemptionPolicy, v1.PreemptNever),
+		GraceSeconds:  clampSeconds(*cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(v1.DefaultTerminationGracePeriodSeconds)))),
+		Overhead:      datasets.ResourcesOf(spec.Overhead),
+		NodeSelector:  datasets.LabelsOf(spec.NodeSelector),
+		Spread:        convertAll(spec.TopologySpreadConstraints, spreadOf),
+		Tolerations:   convertAll(spec.Tolerations, tolerationOf),
+		Gates:         convertAll(spec.SchedulingGates, func(gate v1.PodSchedulingGate) string { return gate.Name }),
+		NodeFeatures:  nodeFeaturesOf(&spec),
+		DeviceClaims:  int32(len(spec.ResourceClaims)),
+	}}
+	for i, c := range append(spec.InitContainers, spec.Containers...) {
+		out.ContainerNames = append(out.ContainerNames, c.Name)
+		out.Base.Containers = append(out.Base.Containers, containerOf(&c, i < len(spec.InitContainers), spec.HostNetwork))
+	}
+	if spec.Resources != nil {
+		out.Base.PodLevel.Requests = podLevelRequests(*spec.Resources, out.Base.Containers)
+	}
+	if spec.Affinity != nil {
+		setNodeAffinity(out, spec.Affinity.NodeAffinity)
+		out.Base.PodTerms = podTermsOf(spec.Affinity)
+	}
+	for i := range spec.Volumes {
+		addVolume(out, &spec.Volumes[i])
+	}
+	return out
+}
+
+// requestsOf returns the requests, for which a limit stands in where there is none.
+func requestsOf(r v1.ResourceRequirements) datasets.Resources {
+	requests := v1.ResourceList{}
+	maps.Copy(requests, r.Limits)
+	maps.Copy(requests, r.Requests)
+	return datasets.ResourcesOf(requests)
+}
+
+// podLevelRequests lets a limit stand in only for a resource that no container asks for.
+func podLevelRequests(r v1.ResourceRequirements, containers []datasets.Container) datasets.Resources {
+	for _, c := range containers {
+		for _, q := range c.Allocation.Requests {
+			delete(r.Limits, v1.ResourceName(q.Name))
+		}
+	}
+	return requestsOf(r)
+}
+
+func containerOf(c *v1.Container, init, hostNetwork bool) datasets.Container {
+	container := datasets.Container{
+		Image: c.Image, Init: init, Sidecar: init && is(c.RestartPolicy, v1.ContainerRestartPolicyAlways),
+		Allocation: datasets.Allocation{Requests: requestsOf(c.Resources)},
+	}
+	for _, port := range c.Ports {
+		if hostNetwork {
+			port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
+		}
+		if port.HostIP == "0.0.0.0" {
+			port.HostIP = ""
+		}
+		if port.HostPort > 0 {
+			container.HostPorts = append(container.HostPorts, datasets.HostPort{IP: port.HostIP, Protocol: string(cmp.Or(port.Protocol, v1.ProtocolTCP)), Port: port.HostPort})
+		}
+	}
+	return container
+}
+
+func nodeFeaturesOf(spec *v1.PodSpec) (names []string) {
+	for _, feature := range features.AllFeatures {
+		if feature.InferForScheduling(&nodedeclaredfeatures.PodInfo{Spec: spec}) {
+			names = append(names, feature.Name())
+		}
+	}
+	return names
+}
+
+func setNodeAffinity(out *record.PodSpec, affinity *v1.NodeAffinity) {
+	if affinity == nil {
+		return
+	}
+	out.Base.PreferredNodes = convertAll(affinity.PreferredDuringSchedulingIgnoredDuringExecution, func(p v1.PreferredSchedulingTerm) datasets.NodeTerm {
+		term := nodeTermOf(p.Preference)
+		term.Weight = p.Weight
+		return term
+	})
+	required := nodeTermsOf(affinity.RequiredDuringSchedulingIgnoredDuringExecution)
+	if len(required) == 1 && len(required[0].Fields) == 1 {
+		if f := required[0].Fields[0]; f.Key == "metadata.name" && f.Operator == "In" && len(f.Values) == 1 && f.Values[0] != "" {
+			if out.Pin, required[0].Fields = f.Values[0], nil; required[0].Labels == nil {
+				required = nil
+			}
+		}
+	}
+	out.Base.RequiredNodes = required
+}
+
+func podTermsOf(affinity *v1.Affinity) (terms []datasets.PodTerm) {
+	add := func(anti bool, required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) {
+		weighted := convertAll(required, func(t v1.PodAffinityTerm) v1.WeightedPodAffinityTerm {
+			return v1.WeightedPodAffinityTerm{PodAffinityTerm: t}
+		})
+		for _, w := range append(weighted, preferred...) {
+			t := w.PodAffinityTerm
+			terms = append(terms, datasets.PodTerm{
+				Anti: anti, Weight: w.Weight, TopologyKey: t.TopologyKey, Selector: selectorOf(t.LabelSelector),
+				Namespaces: orNil(t.Namespaces), NamespaceSelector: selectorOf(t.NamespaceSelector),
+			})
+		}
+	}
+	if a := affinity.PodAffinity; a != nil {
+		add(false, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	if a := affinity.PodAntiAffinity; a != nil {
+		add(true, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	return terms
+}
+
+func spreadOf(c v1.TopologySpreadConstraint) datasets.Spread {
+	return datasets.Spread{
+		TopologyKey: c.TopologyKey, MaxSkew: c.MaxSkew, Soft: c.WhenUnsatisfiable == v1.ScheduleAnyway,
+		Selector: selectorOf(c.LabelSelector), MatchLabelKeys: orNil(c.MatchLabelKeys), MinDomains: *cmp.Or(c.MinDomains, new(int32)),
+		IgnoreAffinity: is(c.NodeAffinityPolicy, v1.NodeInclusionPolicyIgnore), HonorTaints: is(c.NodeTaintsPolicy, v1.NodeInclusionPolicyHonor),
+	}
+}
+
+func tolerationOf(t v1.Toleration) datasets.Toleration {
+	return datasets.Toleration{Key: t.Key, Operator: string(t.Operator), Value: t.Value, Effect: string(t.Effect), Seconds: t.TolerationSeconds}
+}
+
+func addVolume(out *record.PodSpec, v *v1.Volume) {
+	addDisk := func(kind string, readOnly bool, identity ...string) {
+		digest := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
+		out.Base.Disks = append(out.Base.Disks, datasets.Disk{Kind: kind, ID: hex.EncodeToString(digest[:8]), ReadOnly: readOnly})
+	}
+	switch {
+	case v.PersistentVolumeClaim != nil:
+		out.Claims = append(out.Claims, v.PersistentVolumeClaim.ClaimName)
+	case v.Ephemeral != nil:
+		out.Ephemeral = append(out.Ephemeral, v.Name)
+	case v.Image != nil:
+		out.Base.ImageVolumes = append(out.Base.ImageVolumes, v.Image.Reference)
+	case v.GCEPersistentDisk != nil:
+		addDisk("gcePersistentDisk", v.GCEPersistentDisk.ReadOnly, v.GCEPersistentDisk.PDName)
+	case v.AWSElasticBlockStore != nil:
+		addDisk("awsElasticBlockStore", v.AWSElasticBlockStore.ReadOnly, v.AWSElasticBlockStore.VolumeID)
+	case v.ISCSI != nil:
+		addDisk("iscsi", v.ISCSI.ReadOnly, v.ISCSI.IQN)
+	case v.RBD != nil:
+		// Two images are the same if they have any monitor in common.
+		for _, monitor := range v.RBD.CephMonitors {
+			addDisk("rbd", v.RBD.ReadOnly, monitor, cmp.Or(v.RBD.RBDPool, "rbd"), v.RBD.RBDImage)
+		}
+	case v.EmptyDir == nil || v.EmptyDir.Medium != v1.StorageMediumMemory:
+		out.LocalVolumes = append(out.LocalVolumes, v.Name)
+	}
+}

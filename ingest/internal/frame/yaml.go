@@ -1,0 +1,80 @@
+package frame
+
+import (
+	"bytes"
+	"regexp"
+)
+
+var yamlStart = regexp.MustCompile(`^(---|%YAML|(- +)?["']?[A-Za-z@][\w.@/-]*["']? *:(\s|$))`)
+
+// isYAML goes by the first line that is not a comment. A log line may start with "tag:" too,
+// but goes on to JSON.
+func isYAML(head []byte) bool {
+	for line := range bytes.Lines(head) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+			return yamlStart.Match(line) && !bytes.Contains(head, []byte("\n{")) && !bytes.Contains(line, []byte(`{"`))
+		}
+	}
+	return false
+}
+
+// A yamlDocument gathers lines. A long list of items is emitted in runs, each after the lines
+// that came before the list.
+type yamlDocument struct {
+	text   []byte
+	first  int    // the line that text would start on, were nothing left out
+	items  int    // the offset of the first item, or 0 outside a list
+	bullet []byte // what starts an item
+}
+
+func (s *splitter) splitYAML() error {
+	d := yamlDocument{first: s.line}
+	for {
+		line, ok := s.peekLine(MaxRecordBytes)
+		if !ok || len(d.text) > MaxRecordBytes {
+			return errTooLarge
+		}
+		if logs := s.skipLogs(line); logs || len(line) == 0 || isSeparator(line) {
+			if err := s.emit(YAML, d.first, d.text); err != nil || len(line) == 0 {
+				return err
+			}
+			if !logs {
+				s.skipLine(line)
+			}
+			d = yamlDocument{text: d.text[:0], first: s.line}
+			continue
+		}
+		if d.startsItem(line) && len(d.text)-d.items > max(batchBytes, d.items) {
+			if err := s.emit(YAML, d.first, d.text); err != nil {
+				return err
+			}
+			d.text = d.text[:d.items]
+			d.first = s.line - bytes.Count(d.text, []byte("\n"))
+		}
+		d.add(line)
+		s.skipLine(line)
+	}
+}
+
+func isSeparator(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("---"))
+	rest = bytes.TrimSpace(rest)
+	return ok && (len(rest) == 0 || rest[0] == '#')
+}
+
+func (d *yamlDocument) startsItem(line []byte) bool {
+	return d.items > 0 && d.bullet != nil && bytes.HasPrefix(line, d.bullet)
+}
+
+func (d *yamlDocument) add(line []byte) {
+	d.text = append(d.text, line...)
+	unindented := bytes.TrimLeft(line, " ")
+	switch {
+	case string(bytes.TrimRight(line, " \r\n")) == "items:":
+		d.items, d.bullet = len(d.text), nil
+	case d.items > 0 && d.bullet == nil && bytes.HasPrefix(unindented, []byte("- ")):
+		d.bullet = bytes.Clone(line[:len(line)-len(unindented)+2])
+	case line[0] >= 'A':
+		d.items = 0
+	}
+}

@@ -1,0 +1,80 @@
+package record
+
+import "github.com/schedlens/schedlens/datasets"
+
+// A PodState is a pod, or the part of one that a patch sets.
+type PodState struct {
+	Template  *Template // nil in a patch
+	Sizes     *Sizes
+	Node      string
+	Nominated string
+	Message   string // of the PodScheduled condition
+	// Scheduled is that condition's last transition, and Stopped when deletion was asked for.
+	Scheduled, Started, Finished, Stopped datasets.Time
+	Grace                                 int32
+	// Given are the fields that a patch sets.
+	Given Fields
+	// Disruption is the kind of stop that the DisruptionTarget condition announces, or 0.
+	Disruption    datasets.ChangeKind
+	Unschedulable bool
+	Terminal      bool
+	Infeasible    bool // its resize
+}
+
+// A Template is what a pod's metadata and spec say about scheduling.
+type Template struct {
+	*PodSpec
+	// Shape completes that of the spec with the pod's metadata.
+	Shape  datasets.Shape
+	Labels datasets.Labels // the identity labels
+}
+
+// A PodSpec is what a pod's spec says about scheduling.
+type PodSpec struct {
+	Base           datasets.Shape
+	ContainerNames []string
+	Pin            string
+	Claims         []string
+	// Ephemeral volumes have claims that are named after the pod.
+	Ephemeral []string
+	// LocalVolumes name the volumes whose data is lost with the node.
+	LocalVolumes []string
+	// Unadmitted marks a spec whose priority has yet to be looked up.
+	Unadmitted bool
+}
+
+// Sizes are the resources that a pod's status reports. Their Requests are unset.
+type Sizes struct {
+	Containers map[string]datasets.Allocation
+	Pod        datasets.Allocation
+}
+
+// NodeFields are a node, or the part of one that a patch sets. Nil fields are not set.
+type NodeFields struct {
+	Labels, Annotations   *Edit[datasets.Label]
+	Capacity, Allocatable *Edit[datasets.Quantity]
+	Taints                *[]datasets.Taint
+	Images                *[]datasets.Image
+	Features              *[]string
+	Unschedulable, Ready  *bool
+	// Relabelled are the keys of the labels that the request set, where the rest is its result.
+	Relabelled []string
+}
+
+// The annotations that NodeFields keep.
+const (
+	ScaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	MachineOwner      = "cluster.x-k8s.io/owner-name"
+)
+
+// An Edit is a merge patch of a map.
+type Edit[T any] struct {
+	Clear  bool
+	Set    []T // sorted by key
+	Remove []string
+}
+
+// AutoscalerStatus is what Cluster Autoscaler's status ConfigMap says.
+type AutoscalerStatus struct {
+	Groups []datasets.NodeGroupStatus
+}

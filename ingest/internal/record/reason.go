@@ -1,0 +1,86 @@
+package record
+
+import "github.com/schedlens/schedlens/datasets"
+
+// A Reason says why a record was skipped, or what a trace lacks.
+type Reason uint8
+
+// The reasons, in the order in which they are reported.
+const (
+	LegacyFormat Reason = iota
+	NoBodies
+	NoMetadata
+	NoNodes
+	UnknownNodes
+	UnknownPods
+	NoSnapshot
+	DistantSnapshot
+	Unreadable
+	Malformed
+	CutFile
+	PartialExport
+	Gap
+	Unlogged
+	NoResponse
+	UnappliedPatch
+	ServerError
+	Skew
+	ReadOnly
+	OtherResource
+	EarlyStage
+	Refused
+	DryRun
+	Duplicate
+	OtherCluster
+	AfterWindow
+	OtherText
+	OtherFile
+	Reasons // how many there are
+)
+
+const (
+	snapshotAdvice = "add a snapshot: kubectl get nodes,pods,namespaces,services,replicationcontrollers,replicasets,statefulsets," +
+		"daemonsets,jobs,pdb,priorityclasses,pv,pvc,storageclasses,csinodes,csidrivers,csistoragecapacities -A -o json > snapshot.json"
+	levelAdvice = "have the audit policy log writes of pods, pods/binding and nodes at level RequestResponse " +
+		"(on OpenShift, the WriteRequestBodies profile), and raise any limit on an entry's size"
+)
+
+var losses = [Reasons]struct{ reason, advice string }{
+	LegacyFormat:    {"entries in the legacy format, which has no bodies", "run the API server with --audit-log-format=json"},
+	NoBodies:        {"writes logged with no bodies", levelAdvice},
+	NoMetadata:      {"bodies whose metadata was removed, and with it names, labels and owners", "export the original entries (in Elastic, keep event.original)"},
+	NoNodes:         {"traces without any node", snapshotAdvice},
+	UnknownNodes:    {"nodes of unknown size", snapshotAdvice},
+	UnknownPods:     {"pods whose requests are unknown", snapshotAdvice},
+	NoSnapshot:      {"pods older than the log, which suggests others that it never mentions", snapshotAdvice},
+	DistantSnapshot: {"snapshots taken over 15 minutes from the log, which miss what changed in between", "export the log up to the time of the snapshot"},
+	Unreadable:      {"unreadable records, cut short or not JSON", "export them again, or raise the log shipper's limit on line length"},
+	Malformed:       {"records with a missing or invalid field", "check the first one's name, times, numbers and quantities"},
+	CutFile:         {"compressed files that end early", "copy them again"},
+	PartialExport:   {"entries that the query matched but did not return", "let the query finish, and export every page or a shorter period"},
+	Gap:             {"writes estimated to be missing where the log falls silent", "add the files that cover the gap"},
+	Unlogged:        {"creations and bindings that are missing from the log and were inferred", "add the logs of every API server"},
+	NoResponse:      {"creations logged with no response, so without what admission added", levelAdvice},
+	UnappliedPatch:  {"writes logged with no response that could not be applied", levelAdvice},
+	ServerError:     {"writes that ended in a server error and may have taken effect", ""},
+	Skew:            {"writes dated over a second before their cause, and moved after it", "synchronize the API servers' clocks"},
+	ReadOnly:        {"reads", ""},
+	OtherResource:   {"records that scheduling does not depend on", ""},
+	EarlyStage:      {"stages before ResponseComplete", ""},
+	Refused:         {"refused requests", ""},
+	DryRun:          {"dry runs", ""},
+	Duplicate:       {"duplicates", ""},
+	OtherCluster:    {"records of other clusters", ""},
+	AfterWindow:     {"objects created after the log ends", ""},
+	OtherText:       {"lines of other text", ""},
+	OtherFile:       {"files with no audit entries, events or objects", ""},
+}
+
+// Loss describes count records skipped for this reason.
+func (r Reason) Loss(count int64) datasets.Loss {
+	severity := datasets.Lossy
+	if r >= ReadOnly {
+		severity = datasets.Harmless
+	}
+	return datasets.Loss{Reason: losses[r].reason, Count: count, Severity: severity, Advice: losses[r].advice}
+}

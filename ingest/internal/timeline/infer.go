@@ -1,0 +1,125 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+// A fact is something that a pod's body shows to have happened.
+type fact struct {
+	at datasets.Time // by the body's own account, or 0
+	// shown is the first record that shows it, or nil.
+	shown *record.Write
+}
+
+type facts struct {
+	bound, started, stopped, finished fact
+	node                              string
+	grace                             int32
+	disruption                        datasets.ChangeKind
+}
+
+func factsOf(l *life) (f facts) {
+	note := func(to *fact, holds bool, at datasets.Time, w *record.Write) {
+		if holds {
+			to.at, to.shown = cmp.Or(to.at, at), cmp.Or(to.shown, w)
+		}
+	}
+	for _, writes := range [...][]*record.Write{l.logged, l.seen} {
+		for _, w := range writes {
+			if pod, ok := w.Body.(*record.PodState); ok {
+				note(&f.bound, pod.Node != "", pod.Scheduled, w)
+				note(&f.started, pod.Started != 0, pod.Started, w)
+				note(&f.stopped, pod.Stopped != 0, pod.Stopped, w)
+				note(&f.finished, pod.Terminal, pod.Finished, w)
+				f.node, f.grace, f.disruption = cmp.Or(f.node, pod.Node), cmp.Or(f.grace, pod.Grace), cmp.Or(pod.Disruption, f.disruption)
+			}
+		}
+	}
+	return f
+}
+
+// inferRest adds what the pod's bodies show and no logged write did.
+func (s *story) inferRest() {
+	f := &s.facts
+	if !s.has(datasets.PodBound) && f.bound.shown != nil {
+		c := inferred(datasets.PodBound, cmp.Or(f.bound.at, s.changes[0].At))
+		if c.Node = s.node(f.node); s.boundByScheduler() {
+			c.Actor = datasets.Scheduler
+		}
+		s.infer(c, f.bound.shown)
+	}
+	if !s.has(datasets.PodStarted) && f.started.shown != nil && s.has(datasets.PodBound) {
+		c := inferred(datasets.PodStarted, f.started.at)
+		c.Actor = datasets.Kubelet
+		s.infer(c, f.started.shown)
+	}
+	// A kubelet that deletes a mirror pod is the first to ask.
+	if w := f.stopped.shown; !s.has(datasets.PodDeleted) && w != nil && (s.state.Template == nil || !s.state.Template.Shape.Mirror) {
+		c := inferred(cmp.Or(f.disruption, datasets.PodDeleted), f.stopped.at)
+		if c.Ref, c.Actor = f.grace, stopper(c.Kind); c.Ref == 0 && w.Agent.Actor == datasets.Kubelet {
+			c.Ref = s.defaultGrace()
+		}
+		s.infer(c, w)
+	}
+	if w := f.finished.shown; !s.has(datasets.PodFinished) && w != nil {
+		c := inferred(datasets.PodFinished, cmp.Or(f.finished.at, w.At, s.before))
+		c.Actor = datasets.Kubelet
+		s.infer(c, w)
+	}
+	if s.unanswered && !s.has(datasets.PodGone) {
+		s.settleStop()
+	}
+	if at, ok := s.replaced(s.life); ok && !s.has(datasets.PodGone) {
+		s.add(inferred(datasets.PodGone, at))
+	}
+}
+
+// boundByScheduler looks for evidence of who made a binding that was not logged whole.
+func (s *story) boundByScheduler() bool {
+	if e := s.scheduled[s.uid]; e != nil && s.state.Template != nil {
+		return watchedBinder(s.state.Template) == datasets.Scheduler
+	} else if e != nil {
+		return true
+	}
+	return slices.ContainsFunc(s.logged, func(w *record.Write) bool { return w.Verb == record.Bind && w.Agent.Actor == datasets.Scheduler })
+}
+
+// infer puts a change where its time says, as far as its causes and effects allow.
+func (s *story) infer(c datasets.Change, shown *record.Write) {
+	if shown.Origin != record.Snapshot {
+		c.At = min(c.At, shown.At)
+	} else if s.afterWindow(c.At) {
+		return
+	}
+	from, to := 1, len(s.changes)
+	if i := slices.IndexFunc(s.changes, func(later datasets.Change) bool { return precedes(c, later) }); i >= 0 {
+		to, c.At = i, min(c.At, s.changes[i].At)
+	}
+	for i, earlier := range s.changes[:to] {
+		if precedes(earlier, c) {
+			from, c.At = i+1, max(c.At, earlier.At)
+		}
+	}
+	for from < to && s.changes[from].At < c.At {
+		from++
+	}
+	s.insert(from, c)
+}
+
+// precedes reports whether a must come before b.
+func precedes(a, b datasets.Change) bool {
+	switch {
+	case a.Kind == datasets.PodCreated || b.Kind == datasets.PodGone:
+		return true
+	case b.Kind == datasets.PodBound:
+		return a.Kind == datasets.PodFailed || a.Kind == datasets.PodNominated
+	case b.Kind == datasets.PodFinished:
+		// Within the second that finishedAt leaves open, the stop is why it finished.
+		return a.Kind == datasets.PodBound || a.Kind == datasets.PodStarted || a.Kind.Stops() && a.At < b.At+second
+	}
+	return a.Kind == datasets.PodBound && (b.Kind == datasets.PodStarted || b.Kind.Stops())
+}

@@ -1,0 +1,209 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+// A census counts what the inputs held, to judge what they lack.
+type census struct {
+	// decisions are pods' creations and bindings in audit logs, with and without a body.
+	decisions, blindDecisions int64
+	audited, bodies           int64
+	// snapshotPods counts sightings. snapshotTime is the latest time that a snapshot mentions.
+	snapshotPods int64
+	snapshotTime datasets.Time
+}
+
+func (b *builder) count(writes []*record.Write) {
+	for _, w := range writes {
+		if w.Origin == record.Snapshot && w.UID != "" {
+			b.snapshotTime = max(b.snapshotTime, w.At)
+		}
+		if w.Origin == record.Snapshot && w.Resource == record.Pods {
+			b.snapshotPods++
+		}
+		if w.Origin == record.Audit {
+			b.countAudited(w)
+		}
+	}
+}
+
+func (b *builder) countAudited(w *record.Write) {
+	if b.audited++; w.Body != nil {
+		b.bodies++
+	}
+	if w.Resource == record.Pods && w.Verb <= record.Bind {
+		if b.decisions++; w.Body == nil {
+			b.blindDecisions++
+		}
+	}
+	switch {
+	case w.Detail == record.Stripped:
+		b.tally.Add(record.NoMetadata, 1, w.Where)
+	case w.Detail == record.Requested && w.Verb == record.Create && w.Resource == record.Pods:
+		b.tally.Add(record.NoResponse, 1, w.Where)
+	case w.Detail == record.Missing && w.Resource != record.ConfigMaps:
+		b.tally.Add(record.NoBodies, 1, w.Where)
+	}
+}
+
+// losses accounts for all that was skipped or is missing.
+func (b *builder) losses(t *datasets.Trace, pile *record.Pile, files []string) (losses []datasets.Loss) {
+	for index := range files {
+		file, where := pile.File(int32(index)), record.Position{File: int32(index), Line: 1}
+		if file.Known == 0 && file.Tally[record.CutFile].N == 0 {
+			b.tally.Add(record.OtherFile, 1, where)
+			continue
+		}
+		b.tally.Merge(&file.Tally)
+		b.tally.Add(record.PartialExport, file.Promised-file.Known, where)
+	}
+	unknownNodes := b.countUnknown(t)
+	gapStart := b.countGaps(pile)
+	for i, count := range b.tally {
+		reason := record.Reason(i)
+		if count.N == 0 {
+			continue
+		}
+		loss := reason.Loss(count.N)
+		switch {
+		case reason == record.UnknownNodes:
+			loss.Where = listSome(unknownNodes)
+		case reason == record.Gap:
+			loss.Where = gapStart.String()
+		case count.First.Line > 0:
+			loss.Where = fmt.Sprintf("%s:%d", files[count.First.File], count.First.Line)
+		}
+		if b.fatal(reason, t) {
+			loss.Severity = datasets.Fatal
+		}
+		losses = append(losses, loss)
+	}
+	return losses
+}
+
+func listSome(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+func (b *builder) fatal(reason record.Reason, t *datasets.Trace) bool {
+	switch reason {
+	case record.NoNodes:
+		return true
+	case record.LegacyFormat:
+		return b.bodies == 0
+	case record.NoBodies:
+		return b.bodies == 0 || 2*b.blindDecisions > b.decisions
+	case record.NoMetadata:
+		return b.tally[reason].N >= b.bodies
+	case record.UnknownNodes:
+		return len(t.NodeStates) == 0
+	case record.UnknownPods:
+		return len(t.Shapes) == 0
+	}
+	return false
+}
+
+// countUnknown counts what the trace mentions and cannot describe, and returns such nodes' names.
+func (b *builder) countUnknown(t *datasets.Trace) (nodes []string) {
+	known := make([]bool, len(t.Nodes))
+	var shapeless, old, unlogged int64
+	for i := range t.NodeStates {
+		known[t.NodeStates[i].Node] = true
+	}
+	for _, c := range t.Changes {
+		if c.Kind == datasets.PodCreated && t.Pods[c.Pod].Shape == datasets.None {
+			shapeless++
+		}
+		switch {
+		case !c.Inferred || !t.Logged || c.Kind != datasets.PodCreated && c.Kind != datasets.PodBound:
+		case c.At >= t.Start:
+			unlogged++
+		case c.Kind == datasets.PodCreated:
+			old++
+		}
+	}
+	for id, node := range t.Nodes {
+		if !known[id] {
+			nodes = append(nodes, node.Name)
+		}
+	}
+	add := func(reason record.Reason, n int64) { b.tally.Add(reason, n, record.Position{}) }
+	add(record.UnknownNodes, int64(len(nodes)))
+	add(record.UnknownPods, shapeless)
+	add(record.Unlogged, unlogged-b.blindDecisions-b.tally[record.Unreadable].N)
+	if b.snapshotPods == 0 {
+		add(record.NoSnapshot, old)
+	}
+	const near = 15 * 60 * second
+	if t.Logged && b.snapshotTime != 0 && (b.snapshotTime < t.Start-near || b.snapshotTime > t.End+near) {
+		add(record.DistantSnapshot, 1)
+	}
+	if len(t.Nodes) == 0 && b.tally[record.LegacyFormat].N == 0 && shapeless == 0 {
+		add(record.NoNodes, 1)
+	}
+	return nodes
+}
+
+// countGaps estimates the writes that were lost where the log is silent, and returns the start
+// of the first silence. Leases are renewed every few seconds. Without them a cluster may be idle.
+func (b *builder) countGaps(pile *record.Pile) (first datasets.Time) {
+	longest := int64(time.Hour / record.Tick)
+	if pile.Leases {
+		longest = int64(time.Minute / record.Tick)
+	}
+	ticks := slices.Sorted(maps.Keys(pile.Busy))
+	var silent int64
+	for i := 1; i < len(ticks); i++ {
+		if pause := ticks[i] - ticks[i-1] - 1; pause >= longest {
+			first, silent = cmp.Or(first, datasets.Time((ticks[i-1]+1)*record.Tick.Microseconds())), silent+pause
+		}
+	}
+	if silent > 0 {
+		running := ticks[len(ticks)-1] - ticks[0] + 1 - silent
+		b.tally.Add(record.Gap, max(1, b.audited*silent/running), record.Position{})
+	}
+	return first
+}
+
+func compareReleases(a, b string) int {
+	x, errX := version.ParseGeneric(a)
+	y, errY := version.ParseGeneric(b)
+	if errX != nil || errY != nil {
+		return cmp.Compare(a, b)
+	}
+	return slices.Compare(x.Components(), y.Components())
+}
+
+// release returns the version of the scheduler that bound most pods.
+func (b *builder) release(pile *record.Pile) string {
+	if delete(b.releases, ""); len(b.releases) == 0 {
+		return newestRelease(pile, datasets.Scheduler)
+	}
+	return slices.MaxFunc(slices.Sorted(maps.Keys(b.releases)), func(x, y string) int {
+		return cmp.Or(cmp.Compare(b.releases[x], b.releases[y]), compareReleases(x, y))
+	})
+}
+
+func newestRelease(pile *record.Pile, actor datasets.Actor) (newest string) {
+	for agent := range pile.Agents {
+		if agent.Actor == actor && compareReleases(agent.Release, newest) > 0 {
+			newest = agent.Release
+		}
+	}
+	return newest
+}

@@ -1,0 +1,155 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+func (b *builder) tellNode(l *life) {
+	id, first := b.node(l.Name.Name), l.firstBody()
+	if l.creation != nil && l.creation.Whole() {
+		first = l.creation
+	}
+	state := datasets.NodeState{Node: id, UID: l.uid}
+	add := func(c datasets.Change) {
+		if c.Node = id; c.Kind == datasets.NodeSet {
+			c.Ref, b.trace.NodeStates = int32(len(b.trace.NodeStates)), append(b.trace.NodeStates, state)
+		}
+		b.trace.Changes = append(b.trace.Changes, c)
+	}
+	if first != nil {
+		state = nodeAfter(state, first)
+		rewind(&state, l, first)
+		c := l.arrival(datasets.NodeSet, b.earliest)
+		b.arrivals[id] = cmp.Or(b.arrivals[id], c.At)
+		add(c)
+	}
+	for _, w := range l.logged {
+		switch {
+		case removes(w):
+			add(logged(datasets.NodeRemoved, w))
+			return
+		case first == nil || w == l.creation:
+		default:
+			old, kind := state, datasets.NodeSet
+			if state = nodeAfter(state, w); sameNode(&old, &state) {
+				kind = datasets.NodeHeartbeat
+			}
+			add(logged(kind, w))
+		}
+	}
+	if at, ok := b.replaced(l); ok && first != nil {
+		add(inferred(datasets.NodeRemoved, at))
+	}
+}
+
+// nodeAfter applies a whole node or a patch.
+func nodeAfter(n datasets.NodeState, w *record.Write) datasets.NodeState {
+	f, ok := w.Body.(*record.NodeFields)
+	if !ok {
+		return n
+	}
+	if w.Whole() {
+		n = datasets.NodeState{Node: n.Node, UID: n.UID}
+	}
+	quantityName := func(q datasets.Quantity) string { return q.Name }
+	n.Labels = edited(n.Labels, f.Labels, func(l datasets.Label) string { return l.Key })
+	n.Capacity, n.Allocatable = edited(n.Capacity, f.Capacity, quantityName), edited(n.Allocatable, f.Allocatable, quantityName)
+	if n.Allocatable == nil {
+		n.Allocatable = n.Capacity
+	}
+	set(&n.Taints, f.Taints)
+	set(&n.Images, f.Images)
+	set(&n.Features, f.Features)
+	set(&n.Unschedulable, f.Unschedulable)
+	set(&n.Ready, f.Ready)
+	if f.Annotations != nil {
+		for _, key := range f.Annotations.Remove {
+			annotate(&n, datasets.Label{Key: key})
+		}
+		for _, annotation := range f.Annotations.Set {
+			annotate(&n, annotation)
+		}
+	}
+	return n
+}
+
+func annotate(n *datasets.NodeState, annotation datasets.Label) {
+	if annotation.Key == record.MachineOwner {
+		n.MachineOwner = annotation.Value
+	} else {
+		n.ScaleDownDisabled = annotation.Value == "true"
+	}
+}
+
+func set[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// edited returns a sorted list after an edit. It changes neither.
+func edited[T any](list []T, edit *record.Edit[T], key func(T) string) []T {
+	switch {
+	case edit == nil:
+		return list
+	case edit.Clear || len(list) == 0:
+		return edit.Set
+	}
+	merged := slices.Concat(edit.Set, list)
+	slices.SortStableFunc(merged, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
+	merged = slices.CompactFunc(merged, func(a, b T) bool { return key(a) == key(b) })
+	return without(merged, func(item T) bool { return slices.Contains(edit.Remove, key(item)) })
+}
+
+// without returns a copy of list that lacks some items, or nil if that leaves none.
+func without[T any](list []T, drop func(T) bool) (kept []T) {
+	for _, item := range list {
+		if !drop(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// rewind takes back what the log shows was done to a node after it was created. A node is often
+// first seen whole in the response to its cordoning, and was not cordoned until then.
+func rewind(n *datasets.NodeState, l *life, first *record.Write) {
+	if first == l.creation {
+		return
+	}
+	for _, w := range l.logged {
+		if f, ok := w.Body.(*record.NodeFields); ok && w.Touched.Has(record.Ready) && f.Ready != nil {
+			n.Ready = !*f.Ready
+			break
+		}
+		if w == first {
+			break
+		}
+	}
+	if first.Origin != record.Audit || first.Verb > record.UpdateStatus {
+		return
+	}
+	byAutoscaler := first.Agent.Actor == datasets.Autoscaler
+	if first.Touched.Has(record.Unschedulable) || byAutoscaler && n.Unschedulable {
+		n.Unschedulable = !n.Unschedulable
+	}
+	if first.Touched.Has(record.Taints) || byAutoscaler {
+		n.Taints = without(n.Taints, func(t datasets.Taint) bool {
+			return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasSuffix(t.Key, "ClusterAutoscaler") || t.Key == "karpenter.sh/disrupted"
+		})
+	}
+	if keys := first.Body.(*record.NodeFields).Relabelled; keys != nil {
+		n.Labels = without(n.Labels, func(l datasets.Label) bool { return slices.Contains(keys, l.Key) })
+	}
+}
+
+func sameNode(a, b *datasets.NodeState) bool {
+	return a.Unschedulable == b.Unschedulable && a.Ready == b.Ready && a.ScaleDownDisabled == b.ScaleDownDisabled && a.MachineOwner == b.MachineOwner &&
+		slices.Equal(a.Labels, b.Labels) && slices.Equal(a.Taints, b.Taints) && slices.Equal(a.Capacity, b.Capacity) &&
+		slices.Equal(a.Allocatable, b.Allocatable) && slices.Equal(a.Images, b.Images) && slices.Equal(a.Features, b.Features)
+}

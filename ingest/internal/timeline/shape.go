@@ -1,0 +1,102 @@
+package timeline
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+// shapes finds the row for a pod's shape.
+type shapes struct {
+	// Pods that decoded alike share pointers, which spares most of them the comparison by content.
+	byPointer map[shapeSource]datasets.ShapeID
+	byContent map[string]datasets.ShapeID
+	// classes are the priority classes by name, with the default one also under "".
+	classes map[string]datasets.PriorityClass
+}
+
+type shapeSource struct {
+	template   *record.Template
+	sizes      *record.Sizes
+	infeasible bool
+}
+
+func newShapes() shapes {
+	return shapes{
+		byPointer: map[shapeSource]datasets.ShapeID{}, byContent: map[string]datasets.ShapeID{},
+		classes: map[string]datasets.PriorityClass{"system-cluster-critical": {Value: 2_000_000_000}, "system-node-critical": {Value: 2_000_001_000}},
+	}
+}
+
+func (s *shapes) noteClass(class datasets.PriorityClass) {
+	if s.classes[class.Name] = class; class.GlobalDefault {
+		s.classes[""] = class
+	}
+}
+
+func (b *builder) shapeOf(pod *record.PodState) datasets.ShapeID {
+	source := shapeSource{template: pod.Template, infeasible: pod.Infeasible}
+	if resizing(pod) {
+		source.sizes = pod.Sizes
+	}
+	id, ok := b.shapes.byPointer[source]
+	if ok {
+		return id
+	}
+	shape := b.shapes.complete(source)
+	content, _ := json.Marshal(&shape, jsontext.AllowInvalidUTF8(true)) // it holds only strings and numbers
+	if id, ok = b.shapes.byContent[string(content)]; !ok {
+		id = datasets.ShapeID(len(b.trace.Shapes))
+		b.shapes.byContent[string(content)], b.trace.Shapes = id, append(b.trace.Shapes, shape)
+	}
+	b.shapes.byPointer[source] = id
+	return id
+}
+
+func resizing(pod *record.PodState) bool {
+	if pod.Sizes == nil {
+		return false
+	}
+	for i, name := range pod.Template.ContainerNames {
+		if differs(pod.Template.Shape.Containers[i].Allocation, pod.Sizes.Containers[name]) {
+			return true
+		}
+	}
+	return pod.Template.Shape.PodLevel.Requests != nil && differs(pod.Template.Shape.PodLevel, pod.Sizes.Pod)
+}
+
+func differs(asked, status datasets.Allocation) bool {
+	return status.Actual != nil && !slices.Equal(status.Actual, asked.Requests) || status.Allocated != nil && !slices.Equal(status.Allocated, asked.Requests)
+}
+
+// complete adds to a template what its status and, if it skipped admission, its class say.
+func (s *shapes) complete(source shapeSource) datasets.Shape {
+	shape := source.template.Shape
+	shape.ResizeInfeasible = source.infeasible
+	if class, ok := s.classes[shape.PriorityClass]; ok && source.template.Unadmitted {
+		shape.Priority, shape.NeverPreempts = class.Value, shape.NeverPreempts || class.NeverPreempts
+		if shape.PriorityClass == "" {
+			shape.PriorityClass = class.Name
+		}
+	}
+	if source.sizes == nil {
+		return shape
+	}
+	resize := func(a *datasets.Allocation, status datasets.Allocation) {
+		if differs(*a, status) {
+			a.Actual, a.Allocated = status.Actual, status.Allocated
+		}
+	}
+	shape.Containers = slices.Clone(shape.Containers)
+	for i, name := range source.template.ContainerNames {
+		resize(&shape.Containers[i].Allocation, source.sizes.Containers[name])
+	}
+	if shape.PodLevel.Requests != nil {
+		resize(&shape.PodLevel, source.sizes.Pod)
+	}
+	return shape
+}

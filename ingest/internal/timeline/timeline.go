@@ -1,0 +1,190 @@
+// Package timeline assembles records into a trace. It tells objects apart, orders each one's
+// writes by cause, applies patches, and infers what happened outside the log. The trace depends
+// on which records there are, never on their order.
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+// second is the precision of the times in objects.
+const second = datasets.Time(time.Second / time.Microsecond)
+
+// undated is the time of a trace whose objects mention none.
+var undated = datasets.TimeOf(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))
+
+type builder struct {
+	// trace has its changes object by object, and its rows in no final order.
+	trace *datasets.Trace
+	tally record.Tally
+	census
+	// before is the time for a pod of unknown age, and earliest that for any other object.
+	before, earliest datasets.Time
+
+	nodes     map[string]datasets.NodeID
+	arrivals  map[datasets.NodeID]datasets.Time
+	messages  map[string]int32
+	scheduled map[string]*record.Event // by the pod's UID
+	shapes    shapes
+	groups    map[string]datasets.NodeGroupStatus
+	// releases counts bindings by the scheduler's version.
+	releases map[string]int
+	scratch  []datasets.Change
+}
+
+// Build assembles a trace. files names the files that positions refer to.
+func Build(pile *record.Pile, files []string) *datasets.Trace {
+	b := &builder{
+		trace: &datasets.Trace{}, nodes: map[string]datasets.NodeID{}, arrivals: map[datasets.NodeID]datasets.Time{},
+		messages: map[string]int32{}, scheduled: map[string]*record.Event{}, shapes: newShapes(),
+		groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
+	}
+	writes := b.distinct(pile.Writes)
+	events := b.foldEvents(pile.Events)
+	if !slices.ContainsFunc(writes, func(w *record.Write) bool { return w.Resource == record.Pods }) {
+		writes = append(writes, podsOfEvents(events)...)
+	}
+	dateWatches(writes, pile)
+	b.setWindow(writes, pile)
+	b.count(writes)
+	b.trace.Records = int64(len(writes) + len(events))
+	b.trace.Changes = make([]datasets.Change, 0, len(writes))
+	pile.Writes, pile.Events = nil, nil
+	for _, l := range b.lives(writes) {
+		b.tell(l)
+	}
+	b.trace.Changes = sortByTime(b.trace.Changes)
+	trace := renumber(b.trace, true)
+	trace.Release, trace.AutoscalerRelease = b.release(pile), newestRelease(pile, datasets.Autoscaler)
+	trace.Losses = b.losses(trace, pile, files)
+	return trace
+}
+
+// tell adds the changes of one object.
+func (b *builder) tell(l *life) {
+	if len(l.logged) == 0 && b.afterWindow(l.born) {
+		b.tally.Add(record.AfterWindow, 1, l.seen[0].Where)
+		return
+	}
+	first := len(b.trace.Changes)
+	switch l.Resource {
+	case record.Pods:
+		b.tellPod(l)
+	case record.Nodes:
+		b.tellNode(l)
+	case record.ConfigMaps:
+		b.tellAutoscaler(l)
+	default:
+		b.tellRow(l)
+	}
+	// Whatever the clocks say, one object's changes stay in order, after the last of its name.
+	floor := l.floor
+	for i := first; i < len(b.trace.Changes); i++ {
+		c := &b.trace.Changes[i]
+		if late := floor - c.At; late > 0 {
+			if !c.Inferred && late-datasets.Time(c.Took) > second {
+				b.tally.Add(record.Skew, 1, record.Position{})
+			}
+			c.At, c.Took = floor, int32(max(datasets.Time(c.Took)-late, 0))
+		}
+		floor = c.At
+	}
+	if l.next != nil {
+		l.next.floor = floor
+	}
+	l.logged, l.seen = nil, nil
+}
+
+// afterWindow reports whether a time from a snapshot may be later than the log's end.
+func (b *builder) afterWindow(at datasets.Time) bool {
+	return b.trace.Logged && at >= b.trace.Start && at+second > b.trace.End
+}
+
+// replaced returns when the next object took l's name, which shows that l had gone.
+func (b *builder) replaced(l *life) (datasets.Time, bool) {
+	if l.next == nil || len(l.next.logged) == 0 && b.afterWindow(l.next.born) {
+		return 0, false
+	}
+	return l.next.born, true
+}
+
+func (b *builder) setWindow(writes []*record.Write, pile *record.Pile) {
+	var earliest, latest datasets.Time
+	for _, w := range writes {
+		earliest, latest = min(cmp.Or(earliest, w.Created), cmp.Or(w.Created, earliest)), max(latest, w.At)
+	}
+	t := b.trace
+	if t.Logged = pile.Start != 0; t.Logged {
+		t.Start, t.End, b.before = pile.Start, pile.End, pile.Start-1
+	} else {
+		for i := range t.Events {
+			latest = max(latest, t.Events[i].Last)
+		}
+		b.before = cmp.Or(latest, undated)
+		t.Start, t.End = b.before, b.before
+	}
+	b.earliest = min(cmp.Or(earliest, b.before), b.before)
+}
+
+// logged returns the change that a write made.
+func logged(kind datasets.ChangeKind, w *record.Write) datasets.Change {
+	c := inferred(kind, w.At)
+	c.Took, c.Actor, c.Inferred = w.Took, w.Agent.Actor, false
+	if w.Detail != record.Before {
+		c.Version = w.Version
+	}
+	return c
+}
+
+func inferred(kind datasets.ChangeKind, at datasets.Time) datasets.Change {
+	return datasets.Change{At: at, Kind: kind, Pod: datasets.None, Node: datasets.None, Ref: datasets.None, Inferred: true}
+}
+
+func (b *builder) node(name string) datasets.NodeID {
+	if name == "" {
+		return datasets.None
+	}
+	id, ok := b.nodes[name]
+	if !ok {
+		id = datasets.NodeID(len(b.trace.Nodes))
+		b.nodes[name], b.trace.Nodes = id, append(b.trace.Nodes, datasets.Node{Name: name})
+	}
+	return id
+}
+
+func (b *builder) message(text string) int32 {
+	id, ok := b.messages[text]
+	if !ok {
+		id = int32(len(b.trace.Messages))
+		b.messages[text], b.trace.Messages = id, append(b.trace.Messages, datasets.Message{Text: text})
+	}
+	return id
+}
+
+// sortByTime is a stable sort, and several times as fast as the library's.
+func sortByTime(changes []datasets.Change) []datasets.Change {
+	type key struct {
+		at    datasets.Time
+		index int
+	}
+	keys := make([]key, len(changes))
+	for i := range changes {
+		keys[i] = key{changes[i].At, i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.at != b.at {
+			return cmp.Compare(a.at, b.at)
+		}
+		return a.index - b.index
+	})
+	sorted := make([]datasets.Change, len(changes))
+	for i, k := range keys {
+		sorted[i] = changes[k.index]
+	}
+	return sorted
+}
