@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/shadow"
+)
+
+func init() { commands = append(commands, newExplain) }
+
+// explanation is the result of "explain" on a trace.
+type explanation struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	UID       string `json:"uid"`
+	Policy    string `json:"policy"`
+	// Node is where the record has the pod, or "".
+	Node string `json:"node"`
+	// Namesakes are the UIDs of the other pods that have had this name.
+	Namesakes []string       `json:"namesakes,omitempty"`
+	Timeline  []replay.Entry `json:"timeline"`
+	// Decided is false, and the table empty, if the trace has no decision to put to the policy.
+	Decided bool `json:"decided"`
+	replay.Table
+}
+
+func newExplain() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explain TRACE...|RUN NAMESPACE/POD",
+		Short: "Show a pod's timeline, and each node's score or the filter that refused it",
+		Long: `Show what the record says happened to a pod, and how a policy decides for it on the cluster as
+it was at the pod's binding or, if it was never bound, at its last failure. Every node is either
+refused by a filter or scored by each plugin. Scores are weighted, and add up to the total.
+
+Of several pods with one name, the last to be bound is shown. Give a UID to pick another.
+
+` + policyHelp,
+		Example: `  schedlens explain audit.log shop/web-7c9d8f6b5-x2k4p
+  schedlens explain last-week/ shop/db-0 --policy 1.36 --all`,
+		Args: cobra.MinimumNArgs(2),
+	}
+	in, spec, output := traceFlags(command), policyFlag(command), outputFlag(command)
+	command.Flags().Bool(allNodesFlag, false, "list every node, not only the best and a few of each refusal")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		inputs, pod := args[:len(args)-1], args[len(args)-1]
+		if len(inputs) == 1 && *spec == "" && datasets.KindOf(inputs[0]) == datasets.Run {
+			return explainRun(command, inputs[0], pod, output)
+		}
+		trace, err := in.load(command, inputs)
+		if err != nil {
+			return err
+		}
+		return explainTrace(command, trace, pod, *spec, output)
+	}
+	return command
+}
+
+const allNodesFlag = "all"
+
+func explainTrace(command *cobra.Command, trace *datasets.Trace, podArg, spec string, output *choice) error {
+	ids, err := findPods(trace.Pods, podArg)
+	if err != nil {
+		return err
+	}
+	policy, err := parseForTrace(command, spec, trace)
+	if err != nil {
+		return err
+	}
+	script := replay.NewScript(trace)
+	id := lastBound(script, ids)
+	pod := &trace.Pods[id]
+	stories, err := shadow.Tell(command.Context(), script, pod.UID, policy)
+	if err != nil {
+		return err
+	}
+	e := explanation{
+		Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Policy: policy.String(),
+		Node: trace.NodeName(script.Lives[id].Node), Timeline: stories[0].Timeline,
+	}
+	if table := stories[0].Decision; table != nil {
+		e.Decided, e.Table = true, *table
+	}
+	for _, other := range ids {
+		if other != id {
+			e.Namesakes = append(e.Namesakes, trace.Pods[other].UID)
+		}
+	}
+	all, err := command.Flags().GetBool(allNodesFlag)
+	if err != nil {
+		return err
+	}
+	return printResult(command, output, e, func(out io.Writer, e explanation) error { return printExplanation(out, e, all) })
+}
+
+// lastBound returns the pod that was bound last or, if none was, created last.
+func lastBound(script *replay.Script, ids []datasets.PodID) datasets.PodID {
+	last := ids[0]
+	for _, id := range ids {
+		if script.Lives[id].Bound >= script.Lives[last].Bound {
+			last = id
+		}
+	}
+	return last
+}
+
+func printExplanation(out io.Writer, e explanation, all bool) error {
+	g := newGlossary(out)
+	g.field("Pod", e.Namespace+"/"+e.Name)
+	g.field("UID", e.UID)
+	if len(e.Namesakes) > 0 {
+		g.field("Same name", someOf(e.Namesakes, all))
+	}
+	g.heading("Timeline, as recorded")
+	g.timeline(e.Timeline, all)
+	if !e.Decided {
+		g.heading("The trace has no decision about this pod that " + e.Policy + " can be asked.")
+		return g.flush()
+	}
+	g.heading(fmt.Sprintf("Decision at %s, under %s", e.At.UTC().Format(timeOfDay), e.Policy))
+	if node := slices.IndexFunc(e.Nodes, func(v replay.NodeVerdict) bool { return v.Name == e.Node }); node < 0 && e.Node != "" {
+		g.hang("", 2, "The trace does not describe the recorded node, "+e.Node+", at that time.")
+	}
+	g.table(&e.Table, e.Node, all)
+	return g.flush()
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// findPods returns the pods that an argument means, in order of creation. It is NAMESPACE/NAME, a
+// UID, or a name that only one namespace has.
+func findPods(pods []datasets.Pod, arg string) ([]datasets.PodID, error) {
+	namespace, name, qualified := strings.Cut(arg, "/")
+	if !qualified {
+		namespace, name = "", arg
+	}
+	var ids []datasets.PodID
+	var names []string
+	for id := range pods {
+		p := &pods[id]
+		if p.UID == arg || p.Name == name && (!qualified || p.Namespace == namespace) {
+			ids, names = append(ids, datasets.PodID(id)), append(names, p.Namespace+"/"+p.Name)
+		}
+	}
+	slices.Sort(names)
+	switch names = slices.Compact(names); len(names) {
+	case 0:
+		if similar := similarPods(pods, namespace, name); len(similar) > 0 {
+			return nil, fmt.Errorf("the trace has no pod %s; did you mean one of these?\n  %s", arg, strings.Join(similar, "\n  "))
+		}
+		return nil, fmt.Errorf("the trace has no pod %s; give NAMESPACE/NAME or a UID, which 'schedlens export DATASET --table pods' lists", arg)
+	case 1:
+		return ids, nil
+	}
+	return nil, usageErrorf("several namespaces have a pod %s; choose one of %s", arg, someOf(names, false))
+}
+
+// similarPods returns a few pods whose names contain a name or are a slip or two away from it.
+func similarPods(pods []datasets.Pod, namespace, name string) []string {
+	const most, slips = 5, 2
+	type suggestion struct {
+		distance int
+		pod      string
+	}
+	var best []suggestion
+	for i := range slices.Backward(pods) {
+		p, distance := &pods[i], slips+1
+		if max(len(p.Name)-len(name), len(name)-len(p.Name)) <= slips {
+			distance = levenshtein.ComputeDistance(name, p.Name)
+		}
+		if distance > slips && (name == "" || !strings.Contains(p.Name, name)) {
+			continue
+		}
+		if distance = 2 * min(distance, slips+1); p.Namespace != namespace {
+			distance++
+		}
+		if s := (suggestion{distance, p.Namespace + "/" + p.Name}); !slices.Contains(best, s) {
+			best = append(best, s)
+			slices.SortStableFunc(best, func(a, b suggestion) int { return cmp.Compare(a.distance, b.distance) })
+			best = best[:min(most, len(best))]
+		}
+	}
+	var names []string
+	for _, s := range best {
+		names = append(names, s.pod)
+	}
+	return names
+}

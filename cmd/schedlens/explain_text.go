@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+const timeOfDay = "15:04:05.000"
+
+// How much is shown without --all.
+const (
+	listedEntries = 24
+	listedScores  = 12
+	listedNames   = 6
+)
+
+// someOf joins a few of the names, or all.
+func someOf(names []string, all bool) string {
+	if all || len(names) <= listedNames+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:listedNames], ", "), len(names)-listedNames)
+}
+
+// timeline writes a story's entries under their dates. Of a long one it leaves out the middle.
+func (g *glossary) timeline(entries []replay.Entry, all bool) {
+	const column, kept = 28, listedEntries / 2
+	date := ""
+	for i, e := range entries {
+		if !all && len(entries) > listedEntries+1 && i >= kept && i < len(entries)-kept {
+			if i == kept {
+				g.hang("  ...", column, fmt.Sprintf("%d more entries (--all lists them)", len(entries)-2*kept))
+			}
+			continue
+		}
+		if day := e.At.UTC().Format(time.DateOnly); day != date {
+			date = day
+			g.hang("", 2, date+" UTC")
+		}
+		if e.Repeats > 0 {
+			e.Text += fmt.Sprintf(" (%d times)", e.Repeats+1)
+		}
+		g.hang(fmt.Sprintf("  %s  %s", e.At.UTC().Format(timeOfDay), e.Kind), column, e.Text)
+	}
+}
+
+// table writes a decision: its result, the best nodes' scores, and the refusals by reason. The
+// recorded node, unless it is "", is always shown and marked.
+func (g *glossary) table(t *replay.Table, recorded string, all bool) {
+	var scored, unscored, refused []replay.NodeVerdict
+	for _, v := range t.Nodes {
+		switch {
+		case v.Total != nil:
+			scored = append(scored, v)
+		case v.Feasible:
+			unscored = append(unscored, v)
+		default:
+			refused = append(refused, v)
+		}
+	}
+	marked := func(v replay.NodeVerdict) int {
+		return slices.Index([]string{recorded, t.Chosen}, v.Name) + 1
+	}
+	slices.SortFunc(scored, func(a, b replay.NodeVerdict) int {
+		return cmp.Or(cmp.Compare(*b.Total, *a.Total), cmp.Compare(marked(b), marked(a)), cmp.Compare(a.Name, b.Name))
+	})
+	g.hang("", 2, resultText(t, scored, recorded))
+	g.scores(t, scored, recorded, all)
+	if len(unscored) > 1 || len(unscored) == 1 && unscored[0].Name != t.Chosen {
+		g.heading(quantity(len(unscored), "node") + " feasible and not scored")
+		g.hang("", 2, someOf(nodeNames(unscored, recorded), all))
+	}
+	g.refusals(refused, recorded, all)
+}
+
+func resultText(t *replay.Table, scored []replay.NodeVerdict, recorded string) string {
+	if t.Chosen == "" {
+		if t.PreemptsOn != "" {
+			return fmt.Sprintf("No node fits. It preempts %s on %s.", strings.Join(t.Victims, ", "), t.PreemptsOn)
+		}
+		return "No node fits: " + t.Message
+	}
+	why := "the only node that fits"
+	switch tied := slices.IndexFunc(scored, func(v replay.NodeVerdict) bool { return *v.Total < *scored[0].Total }); {
+	case t.ByNomination:
+		why = "its nominated node, which fits"
+	case tied == 1:
+		why = "ahead by " + quantity(int(*scored[0].Total-*scored[1].Total), "point")
+	case tied > 1:
+		why = fmt.Sprintf("one of %d that tie for the top score", tied)
+	case len(scored) > 0:
+		why = fmt.Sprintf("one of %d that all tie", len(scored))
+	}
+	text := fmt.Sprintf("Chooses %s, %s.", t.Chosen, why)
+	if recorded != "" && recorded != t.Chosen {
+		text += " The record has " + recorded + "."
+	}
+	return text
+}
+
+// shortPluginNames head the columns of scores.
+var shortPluginNames = map[string]string{
+	"TaintToleration": "Taints", "NodeAffinity": "NodeAff", "NodeResourcesFit": "Fit", "VolumeBinding": "Volumes",
+	"PodTopologySpread": "Spread", "InterPodAffinity": "PodAff", "NodeResourcesBalancedAllocation": "Balance", "ImageLocality": "Images",
+}
+
+// scores writes a column for each plugin that tells the nodes apart. Names come last, as they can be long.
+func (g *glossary) scores(t *replay.Table, scored []replay.NodeVerdict, recorded string, all bool) {
+	if len(scored) == 0 {
+		return
+	}
+	var varying, legend, constant []string
+	header := "  Total"
+	for _, plugin := range t.Plugins {
+		score := scored[0].Scores[plugin]
+		if slices.ContainsFunc(scored, func(v replay.NodeVerdict) bool { return v.Scores[plugin] != score }) {
+			short := cmp.Or(shortPluginNames[plugin], plugin)
+			varying, legend, header = append(varying, plugin), append(legend, short+" is "+plugin), header+fmt.Sprintf(" %7s", short)
+		} else {
+			constant = append(constant, fmt.Sprint(plugin, " ", score))
+		}
+	}
+	g.heading(quantity(len(scored), "node") + " scored, best first")
+	g.text.WriteString(header + "  Node\n")
+	left := 0
+	for i, v := range scored {
+		if !all && i >= listedScores && v.Name != recorded {
+			left++
+			continue
+		}
+		row := fmt.Sprintf("  %5d", *v.Total)
+		for _, plugin := range varying {
+			row += fmt.Sprintf(" %7d", v.Scores[plugin])
+		}
+		g.text.WriteString(row + "  " + datasets.Printable(markRecorded(v.Name, recorded)) + "\n")
+	}
+	if left > 0 {
+		g.hang("", 2, fmt.Sprintf("and %d more, down to %d (--all lists them)", left, *scored[len(scored)-1].Total))
+	}
+	if len(legend) > 0 {
+		g.hang("", 2, strings.Join(legend, ", ")+".")
+	}
+	if len(constant) > 0 {
+		g.hang("", 2, "The same on every node: "+strings.Join(constant, ", ")+".")
+	}
+}
+
+func markRecorded(name, recorded string) string {
+	if name == recorded {
+		return name + " (recorded)"
+	}
+	return name
+}
+
+// nodeNames returns sorted names, with the recorded one first.
+func nodeNames(verdicts []replay.NodeVerdict, recorded string) []string {
+	var names []string
+	for _, v := range verdicts {
+		names = append(names, v.Name)
+	}
+	slices.Sort(names)
+	if at := slices.Index(names, recorded); at >= 0 {
+		names = slices.Insert(slices.Delete(names, at, at+1), 0, markRecorded(recorded, recorded))
+	}
+	return names
+}
+
+func (g *glossary) refusals(refused []replay.NodeVerdict, recorded string, all bool) {
+	if len(refused) == 0 {
+		return
+	}
+	groups := map[string][]replay.NodeVerdict{}
+	var reasons []string
+	for _, v := range refused {
+		reason := v.Filter + ": " + strings.Join(v.Reasons, ", ")
+		if len(v.HeldBy) > 0 {
+			reason += ", as room is held for the nominated " + strings.Join(v.HeldBy, ", ")
+		}
+		if groups[reason] = append(groups[reason], v); len(groups[reason]) == 1 {
+			reasons = append(reasons, reason)
+		}
+	}
+	slices.SortFunc(reasons, func(a, b string) int { return cmp.Or(cmp.Compare(len(groups[b]), len(groups[a])), cmp.Compare(a, b)) })
+	g.heading(quantity(len(refused), "node") + " refused")
+	for _, reason := range reasons {
+		g.counted(int64(len(groups[reason])), reason, someOf(nodeNames(groups[reason], recorded), all))
+	}
+}
