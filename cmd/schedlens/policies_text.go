@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -41,7 +41,7 @@ func (g *glossary) hang(lead string, column int, text string) {
 		g.hang("  ", 2, strings.TrimSpace(lead))
 		lead = ""
 	}
-	for line := range strings.Lines(lipgloss.Wrap(datasets.Printable(text), g.width-column, "")) {
+	for line := range strings.Lines(ansi.Wrap(datasets.Printable(text), g.width-column, "")) {
 		g.text.WriteString(strings.TrimRight(fmt.Sprintf("%-*s%s", column, lead, line), " \n") + "\n")
 		lead = ""
 	}
