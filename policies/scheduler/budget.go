@@ -52,7 +52,7 @@ func (p *Pod) Budgets() iter.Seq[*Budget] {
 // Allowed returns how many more of a budget's pods may be disrupted now.
 func (c *Cluster) Allowed(b *Budget) int32 {
 	if !c.objects.budgetsDerived {
-		return b.Budget.Allowed
+		return b.Allowed
 	}
 	var healthy, alive, replicas int32
 	var seen [8]*datasets.Controller

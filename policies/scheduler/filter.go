@@ -63,7 +63,7 @@ func (a *attempt) require(plugin policies.Plugin, allowed *set, reason string) *
 		return nil
 	}
 	refused := a.sets.without(*a.cluster.live, *allowed)
-	a.tests = append(a.tests, test{plugin: plugin, reason: reason, unresolvable: true, refused: refused})
+	a.tests = append(a.tests, test{plugin: plugin, kind: staticTest, reason: reason, unresolvable: true, refused: refused})
 	return &a.tests[len(a.tests)-1]
 }
 
