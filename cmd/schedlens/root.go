@@ -15,6 +15,7 @@ func newRoot(started func()) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "schedlens",
 		Short:         "Replay a Kubernetes audit log under two scheduler policies and see what changes",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {

@@ -41,8 +41,8 @@ type StepResult struct {
 
 // Bisect replays each step between the request's policies against the one before. With a pod it
 // stops at the first that changes that pod; without, pod is None. Progress may be nil.
-func Bisect(ctx context.Context, trace *datasets.Trace, request Request, pod datasets.PodID, progress func(float64)) (*Bisection, error) {
-	script := replay.NewScript(trace)
+func Bisect(ctx context.Context, script *replay.Script, request Request, pod datasets.PodID, progress func(float64)) (*Bisection, error) {
+	trace := script.Trace
 	whole, err := newComparison(script, request)
 	if err != nil {
 		return nil, err

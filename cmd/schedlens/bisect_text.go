@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+func printBisection(out io.Writer, b *diff.Bisection) error {
+	g := newGlossary(out)
+	g.heading(fmt.Sprintf("From %s to %s", b.Policies.Baseline, b.Policies.Candidate))
+	if len(b.Steps) == 0 {
+		g.entry("", "The two policies are identical.")
+	}
+	for i := range b.Steps {
+		step := &b.Steps[i]
+		g.entry(step.Label, stepOutcome(step))
+		for _, use := range step.Settings {
+			if use.Exercised > 0 && use.Effect == policies.AffectsDecisions {
+				g.entry("", fmt.Sprintf("%s: %s (%s)", use.Setting, use.Meaning, use.Use()))
+			}
+		}
+		if worst := step.Worst; worst != nil && worst.Harm < diff.Moved {
+			g.entry("", datasets.Printable(fmt.Sprintf("worst: %s, %s", worst.Workload, worst.Headline)))
+		}
+	}
+	switch pod := datasets.Printable(b.Pod); {
+	case b.Step != "":
+		g.heading(datasets.Printable(fmt.Sprintf("%s first changes at %s: %s -> %s", pod, b.Step, b.Change.Baseline, b.Change.Candidate)))
+		g.hang("  ", 2, datasets.Printable(b.Change.Reason))
+		if b.Change.Steps > 0 {
+			g.hang("  ", 2, datasets.Printable(fmt.Sprintf("That goes back %s to %s: %s", diff.Count(b.Change.Steps, "step"), b.Change.RootPod, b.Cause)))
+		}
+	case pod != "":
+		g.heading("No step changes " + pod + ".")
+	}
+	return g.flush()
+}
+
+func stepOutcome(step *diff.StepResult) string {
+	var parts []string
+	switch {
+	case len(step.Settings) == 0:
+		return "changes nothing"
+	case step.Diffs == 0:
+		parts = append(parts, "no pod differs")
+	default:
+		parts = append(parts, fmt.Sprintf("%s, %s direct", diff.Count(step.Diffs, "diff"), diff.Number(step.Direct)))
+	}
+	if step.Retimed > 0 {
+		parts = append(parts, diff.Count(step.Retimed, "pod")+" with another wait")
+	}
+	var idle, unmodelled int
+	for _, use := range step.Settings {
+		if !use.Modelled {
+			unmodelled++
+		} else if use.Exercised == 0 && use.Effect != policies.AffectsMessages {
+			idle++
+		}
+	}
+	if idle > 0 {
+		parts = append(parts, diff.Count(idle, "change")+" never exercised")
+	}
+	if unmodelled > 0 {
+		parts = append(parts, diff.Count(unmodelled, "change")+" not modelled")
+	}
+	return strings.Join(parts, "; ")
+}

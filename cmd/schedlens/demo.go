@@ -1,0 +1,75 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedlens/schedlens/datasets/samples"
+	"github.com/schedlens/schedlens/ingest"
+)
+
+func init() { commands = append(commands, newDemo) }
+
+// A demo is a question to put to a bundled capture.
+type demo struct {
+	name, question      string
+	log                 string
+	baseline, candidate string
+}
+
+var demos = []demo{
+	{
+		name: "nomination", question: "What if a pod that fails again kept its nominatedNodeName, instead of having it cleared?",
+		log: "nomination-1.34.3.log.zst", candidate: "nomination=retained",
+	},
+	{
+		name: "upgrade", question: "What does the upgrade from 1.35 to 1.36 move?",
+		log: "upgrade-1.35.12.log.zst", candidate: "1.36",
+	},
+	{
+		name: "autoscaler", question: "What if Cluster Autoscaler filtered pending pods simply, instead of by packing?",
+		log:      "autoscaler-least-waste.log.zst",
+		baseline: "autoscaler=on", candidate: "autoscaler.filter=simple",
+	},
+}
+
+func newDemo() *cobra.Command {
+	var names []string
+	long := "Replay an audit log that is bundled with schedlens. Each is from a real control plane.\n"
+	for _, d := range demos {
+		names = append(names, d.name)
+		long += "\n  " + d.name + strings.Repeat(" ", 12-len(d.name)) + d.question
+	}
+	command := &cobra.Command{
+		Use:       "demo [" + strings.Join(names, "|") + "]",
+		Short:     "Replay a bundled capture of a real cluster",
+		Long:      long,
+		Example:   "  schedlens demo\n  schedlens demo upgrade --explore\n  schedlens demo --out demo-run",
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: names,
+	}
+	results := resultFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		d := demos[0]
+		if len(args) > 0 {
+			d = demos[slices.Index(names, args[0])]
+		}
+		if err := results.check(); err != nil {
+			return err
+		}
+		trace, err := ingest.Read(command.Context(), []string{d.log}, ingest.Options{FS: samples.FS})
+		if err != nil {
+			return err
+		}
+		request, err := (&sides{baseline: d.baseline, candidate: d.candidate, seed: 1}).request(trace)
+		if err != nil {
+			return err
+		}
+		request.Seeds = defaultSeeds
+		command.PrintErrf("%s\n\n", d.question)
+		return results.compare(command, trace, nil, request)
+	}
+	return command
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report"
+)
+
+func init() { commands = append(commands, newReplay) }
+
+const (
+	defaultSeeds = 10
+	mostSeeds    = 1000
+)
+
+func newReplay() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "replay TRACE... --candidate POLICY",
+		Short: "Replay a trace under two policies and show what changes, and why",
+		Long: `Replay a trace under two policies and show what changes, and why.
+
+A TRACE is a dataset, or audit logs, events and snapshots in any format that ingest reads.
+
+A POLICY is a list, joined by commas, of a release (1.36, 1.34.3), files (a
+KubeSchedulerConfiguration or a policy file) and settings (nomination=retained). The baseline
+starts from the recorded release, and the candidate from the baseline. "schedlens policies list"
+shows the releases and settings.
+
+The exit status is 4 if the evidence is not enough to trust the result, which is still printed
+and stored. To fail on harm, pass the stored run to "schedlens report --gate default".`,
+		Example: `  schedlens replay audit.log --candidate 1.36
+  schedlens replay week/ --baseline scheduler.yaml --candidate 1.36 --out upgrade
+  schedlens replay week/ --candidate scoring=MostAllocated,autoscaler=on
+  schedlens replay snapshot.json --baseline 1.34 --what-if lose-zone.yaml`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	sides, in, results := sideFlags(command), traceFlags(command), resultFlags(command)
+	mode := choiceFlag(command, "mode", "", "give each policy its own cluster, or ask both on the recorded one", string(diff.Simulate), string(diff.Shadow))
+	whatIf := command.Flags().String("what-if", "", "change the candidate's cluster or workload as this `file` says")
+	seeds := command.Flags().Uint("seeds", defaultSeeds, "the `number` of further paired runs that tell change from luck")
+	command.MarkFlagsOneRequired("candidate", "what-if")
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *seeds > mostSeeds {
+			return usageErrorf("--seeds %d is over the limit of %d; the default of %d is enough to tell change from luck", *seeds, mostSeeds, defaultSeeds)
+		}
+		plan, err := readWhatIf(*whatIf)
+		if err = cmp.Or(err, sides.check(), results.check()); err != nil {
+			return err
+		}
+		trace, err := in.loadAnyway(command, args)
+		if err != nil {
+			return err
+		}
+		request, err := sides.request(trace)
+		if err != nil {
+			return err
+		}
+		request.Mode, request.Seeds, request.WhatIf = diff.Mode(mode.value), int(*seeds), plan
+		return results.compare(command, trace, in.folder, request)
+	}
+	return command
+}
+
+func readWhatIf(path string) (*diff.WhatIf, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := datasets.ReadText(path)
+	return &diff.WhatIf{Name: filepath.Base(path), Text: string(text)}, inFlag("what-if", err)
+}
+
+// results are the flags that say what to do with a run.
+type results struct {
+	out     string
+	explore bool
+	output  *choice
+}
+
+func resultFlags(command *cobra.Command) *results {
+	r := &results{output: outputFlag(command)}
+	command.Flags().StringVar(&r.out, "out", "", "store the run in this `folder`, for explore, explain, report and export")
+	command.Flags().BoolVar(&r.explore, "explore", false, "open the run in the terminal UI")
+	command.MarkFlagsMutuallyExclusive("explore", "output")
+	return r
+}
+
+func (r *results) check() error {
+	if r.out == "" {
+		return nil
+	}
+	return datasets.CheckOutput(r.out, datasets.Run)
+}
+
+// replayResult is what "replay -o json" prints.
+type replayResult struct {
+	diff.Summary
+	Findings []diff.Finding `json:"findings"`
+}
+
+// compare makes a run, then stores and shows it. From is the folder that the trace came from, or nil.
+func (r *results) compare(command *cobra.Command, trace *datasets.Trace, from *datasets.Folder, request diff.Request) error {
+	bar := startReplayProgress(command)
+	run, err := diff.Compare(command.Context(), trace, request, bar.share)
+	if bar.stop(); err != nil {
+		return err
+	}
+	run.Version, run.Command = version(), append([]string{"schedlens"}, os.Args[1:]...)
+	if r.out != "" {
+		if err := run.Save(command.Context(), r.out, from); err != nil {
+			return err
+		}
+	}
+	if r.explore {
+		err = explore(command, run)
+	} else {
+		err = printResult(command, r.output, replayResult{run.Summary, run.Findings}, func(w io.Writer, _ replayResult) error { return report.Summary(w, run) })
+	}
+	if r.out != "" && err == nil {
+		command.PrintErrf("\nStored in %[1]s. Next: schedlens explore %[1]s, or schedlens report %[1]s --out report.html\n", datasets.Printable(r.out))
+	}
+	return cmp.Or(err, fatalLosses(trace), doubted(&run.Trust))
+}

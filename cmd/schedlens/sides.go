@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// sides are the flags that say what to compare.
+type sides struct {
+	baseline, candidate string
+	seed                uint64
+}
+
+func sideFlags(command *cobra.Command) *sides {
+	s := &sides{}
+	flags := command.Flags()
+	flags.StringVar(&s.baseline, "baseline", "", "the `policy` that the cluster runs now (default: the recorded release)")
+	flags.StringVar(&s.candidate, "candidate", "", "the `policy` to try, on top of the baseline: a release, a file or setting=value, joined by commas")
+	flags.Uint64Var(&s.seed, "seed", 1, "the `number` that settles ties")
+	cobra.CheckErr(errors.Join(
+		command.RegisterFlagCompletionFunc("baseline", completePolicy),
+		command.RegisterFlagCompletionFunc("candidate", completePolicy),
+	))
+	return s
+}
+
+// check finds a mistake in the policies before a long ingest, unless it takes the trace to see it.
+func (s *sides) check() error {
+	baseline, err := policies.Parse(s.baseline, nil, "")
+	if err == nil {
+		_, err = policies.Parse(s.candidate, baseline, "")
+		err = inFlag("candidate", err)
+	} else {
+		err = inFlag("baseline", err)
+	}
+	if errors.Is(err, policies.ErrNoRelease) {
+		return nil
+	}
+	return err
+}
+
+// request resolves both policies for a trace.
+func (s *sides) request(trace *datasets.Trace) (diff.Request, error) {
+	baseline, err := policies.Parse(s.baseline, nil, trace.Release)
+	if err != nil {
+		return diff.Request{}, errors.Join(fatalLosses(trace), inFlag("baseline", err))
+	}
+	candidate, err := policies.Parse(s.candidate, baseline, trace.Release)
+	if err != nil {
+		return diff.Request{}, inFlag("candidate", err)
+	}
+	request := diff.Request{Mode: diff.Simulate, Seed: s.seed}
+	request.Policies.Baseline, request.Policies.Candidate = policies.AlignAutoscaler(baseline, candidate)
+	return request, nil
+}
+
+func inFlag(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("--%s: %w", name, err)
+}
+
+// doubted returns the error that ends a command whose evidence is not enough, or nil.
+func doubted(trust *diff.Trust) error {
+	if trust.Enough() {
+		return nil
+	}
+	return statusError{exitNotEnoughEvidence, errors.New("not enough evidence: " + strings.Join(trust.Doubts, " "))}
+}
