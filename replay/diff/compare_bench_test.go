@@ -48,3 +48,21 @@ func BenchmarkCompare(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkHistory replays 300,000 pods of churn on 5,000 nodes, with default sampling.
+func BenchmarkHistory(b *testing.B) {
+	for _, workload := range []string{"week", "week-pending", "week-full"} {
+		b.Run(workload, func(b *testing.B) {
+			trace := generate(b, datasets.Recipe{Workload: workload, Pods: 300_000, Seed: 1})
+			r := request(b, trace, "1.34", "1.36")
+			for b.Loop() {
+				run, err := Compare(b.Context(), trace, r, nil)
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(float64(run.Decisions.Candidate), "decisions")
+				b.ReportMetric(float64(run.Diffs), "diffs")
+			}
+		})
+	}
+}
