@@ -48,7 +48,7 @@ func TestNoExecuteTaintExpelsAfterTheToleratedTime(t *testing.T) {
 		40:  {"web-1 b 0s-", "web-2 a 1s-"},
 	} {
 		s, b, _, web := twoReplicas(t)
-		s.trace.NodeStates[0].Allocatable[0].Amount = 1000
+		s.editNode(10, 0, func(n *datasets.NodeState) { n.Unschedulable = true })
 		s.trace.Shapes[web].Tolerations = []datasets.Toleration{{Key: "sick", Operator: "Exists", Seconds: new(int64(30))}}
 		s.editNode(20, b, func(n *datasets.NodeState) { n.Taints = []datasets.Taint{{Key: "sick", Effect: "NoExecute"}} })
 		s.editNode(lifted, b, func(n *datasets.NodeState) { n.Taints = nil })
