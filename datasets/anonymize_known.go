@@ -24,7 +24,7 @@ var knownWords = []string{
 
 // knownKeys are label and taint keys, resources and storage drivers.
 var knownKeys = []string{
-	"metadata.name", "pod-template-hash", "pod-template-generation", "controller-revision-hash", "controller-uid", "job-name",
+	"metadata.name", "app", "pod-template-hash", "pod-template-generation", "controller-revision-hash", "controller-uid", "job-name",
 	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "CriticalAddonsOnly",
 	"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler",
 
@@ -78,6 +78,7 @@ var knownPhrases = []string{
 	"node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
 	"node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode",
 	"pod has unbound immediate PersistentVolumeClaims", "persistentvolumeclaim", "not found", "is being deleted",
+	"waiting for ephemeral volume controller to create the persistentvolumeclaim",
 	"no new claims to deallocate", "preemption", "Preemption is not helpful for scheduling", "No preemption victims found for incoming pod",
 	"not eligible due to a terminating pod on the nominated node", "not eligible due to preemptionPolicy=Never",
 	"found a potential placement for pod on node", "preempting", "victims",

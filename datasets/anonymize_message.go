@@ -28,11 +28,13 @@ func (a *anonymizer) message(s string) string {
 			end = len(s)
 		}
 		word := strings.TrimRight(s[:end], ".:")
-		// A brace closes a taint's value, which is no count.
-		if messageCount.MatchString(word) && !strings.HasPrefix(s[end:], "}") {
-			out.WriteString(word)
-		} else {
+		switch before := out.String(); {
+		case strings.HasSuffix(before, "Insufficient "), strings.HasSuffix(before, "taint {"):
 			out.WriteString(a.key(word))
+		case messageCount.MatchString(word) && !strings.HasPrefix(s[end:], "}"): // a brace closes a taint's value
+			out.WriteString(word)
+		default:
+			out.WriteString(a.name(word))
 		}
 		out.WriteString(s[len(word):end])
 		s = s[end:]

@@ -148,6 +148,7 @@ func TestNamesKeepTheirRelations(t *testing.T) {
 			{Message: "Preempted by pod " + uid + " on node " + host},
 			{Message: "Successfully assigned kube-system/db-12 to " + host},
 			{Message: "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had untolerated taint {db: 12}. preemption: not found"},
+			{Name: "cpu", Message: "Scale-up: group cpu size set to 3"},
 		},
 	}, testKey)
 	name, node, shape, set := out.Nodes[0].Name, out.NodeStates[0], out.Shapes[0], out.Shapes[1].Owner.Name
@@ -173,6 +174,7 @@ func TestNamesKeepTheirRelations(t *testing.T) {
 		{"Preempted by pod " + shape.Owner.UID + " on node " + name, out.Events[1].Message},
 		{"Successfully assigned kube-system/" + set + "-12 to " + name, out.Events[2].Message},
 		{"0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had untolerated taint {" + set + ": " + newPseudonyms(testKey).word("12") + "}. preemption: not found", out.Events[3].Message},
+		{"Scale-up: group " + out.Events[4].Name + " size set to 3", out.Events[4].Message},
 	} {
 		if pair[0] != pair[1] {
 			t.Errorf("got %q, want %q", pair[1], pair[0])
