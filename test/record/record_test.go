@@ -13,14 +13,18 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 )
 
-func TestRecordIngestAndVerify(t *testing.T) {
+func binaries(t *testing.T) string {
 	bin := os.Getenv("SCHEDLENS_KUBERNETES_BIN")
 	if bin == "" {
 		t.Skip("set SCHEDLENS_KUBERNETES_BIN to a folder that holds etcd, kube-apiserver and kube-scheduler")
 	}
+	return bin
+}
+
+func TestRecordIngestAndVerify(t *testing.T) {
 	out, dataset := filepath.Join(t.TempDir(), "capture"), filepath.Join(t.TempDir(), "dataset")
 	recipe := datasets.Recipe{Workload: "mixed", Nodes: 8, Pods: 400, Seed: 1}
-	made, err := record(t.Context(), options{bin: bin, out: out, recipe: recipe, timeout: 5 * time.Minute})
+	made, err := record(t.Context(), options{bin: binaries(t), out: out, recipe: recipe, timeout: 5 * time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
