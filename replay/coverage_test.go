@@ -25,8 +25,12 @@ func TestCover(t *testing.T) {
 			t.NodeStates[0].Labels = t.NodeStates[0].Labels.With("karpenter.sh/nodepool", "spot")
 		}},
 		{"", false, func(t *datasets.Trace) { t.Losses = []datasets.Loss{{Count: 1e6, Severity: datasets.Harmless}} }},
-		{"", false, func(t *datasets.Trace) { t.Records, t.Losses = 100, []datasets.Loss{{Count: 1, Severity: datasets.Lossy}} }},
-		{"", true, func(t *datasets.Trace) { t.Records, t.Losses = 100, []datasets.Loss{{Count: 10, Severity: datasets.Lossy}} }},
+		{"", false, func(t *datasets.Trace) {
+			t.Records, t.Losses = 100, []datasets.Loss{{Count: 1, Severity: datasets.Lossy}}
+		}},
+		{"", true, func(t *datasets.Trace) {
+			t.Records, t.Losses = 100, []datasets.Loss{{Count: 10, Severity: datasets.Lossy}}
+		}},
 		{"", true, func(t *datasets.Trace) { t.Losses = []datasets.Loss{{Count: 1, Severity: datasets.Fatal}} }},
 	} {
 		trace, err := datasets.Generate(datasets.Recipe{Workload: "uniform", Nodes: 10, Pods: 100, Seed: 1})

@@ -144,15 +144,14 @@ func (s *Simulation) Pod(id datasets.PodID) *scheduler.Pod {
 // Reshape edits a pod.
 func (s *Simulation) Reshape(target *scheduler.Pod, shape datasets.ShapeID) {
 	p := s.pods[target.ID]
-	old, place, wasGated := p.Template, p.place, s.Scheduler.Gated(p.Pod)
+	old, took, place, wasGated := p.Template, s.Scheduler.Requests(p.Pod), p.place, s.Scheduler.Gated(p.Pod)
 	s.leaveQueue(p)
 	s.Cluster.Reshape(p.Pod, shape)
 	s.revision++
 	s.options.Watch.note(s, p, "edited")
 	switch {
 	case p.Node != nil:
-		s.roomFreed(p.Node, old, math.MaxInt32)
-		s.podArrived(p.Template)
+		s.podEdited(p, old, took)
 	case place == active:
 		s.queue.activate(p)
 	case place != outside:

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"math"
 	"slices"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -49,7 +50,17 @@ func (s *Simulation) roomFreed(node *scheduler.Node, by *scheduler.Template, pri
 	s.offerRoom(node)
 }
 
-// podArrived follows a pod being bound, or a bound one getting new labels.
+// podEdited follows an edit to a bound pod, which had the given template and took so much room.
+func (s *Simulation) podEdited(p *pod, old *scheduler.Template, took datasets.Resources) {
+	if slices.ContainsFunc(took, func(q datasets.Quantity) bool { return s.Scheduler.Request(p.Pod, q.Name) < q.Amount }) {
+		s.roomFreed(p.Node, old, math.MaxInt32)
+	}
+	if !slices.Equal(old.Labels, p.Template.Labels) {
+		s.wake(func(waiting *pod) bool { return s.awaits(waiting, old, false) || s.awaits(waiting, p.Template, false) })
+	}
+}
+
+// podArrived follows a pod being bound.
 func (s *Simulation) podArrived(template *scheduler.Template) {
 	if len(s.pool.watchful) > 0 {
 		s.wake(func(p *pod) bool { return s.awaits(p, template, true) })

@@ -15,7 +15,7 @@ const (
 	// Stranded never got a node.
 	Stranded Harm = iota
 	Preempted
-	// Disrupted was lost to a drain, a taint or the loss of its node.
+	// Disrupted was lost to a drain, a taint or the loss of its node, under a what-if.
 	Disrupted
 	Delayed
 	// Concentrated ends up on fewer nodes or in fewer zones.

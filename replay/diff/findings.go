@@ -17,7 +17,7 @@ const namedPods = 10
 // node group, and have no diffs and no example.
 type Finding struct {
 	replay.Workload
-	// Harm is the worst that it suffers, and Headline says how much of each kind in one line.
+	// Harm is the worst that it suffers on balance, and Headline says how much of each kind in one line.
 	Harm     Harm   `json:"harm" parquet:"harm"`
 	Headline string `json:"headline" parquet:"headline"`
 	// Cause is the sentence of the direct diff that the example leads back to, and Setting its setting.
@@ -84,26 +84,31 @@ type ScoreRow struct {
 	ByCandidate Pair[int32] `json:"byCandidate" parquet:"by_candidate"`
 }
 
+// A ledger is a finding in the making.
+type ledger struct {
+	diffs []int32
+	// net counts the pods that suffer each harm, less those that are spared it.
+	net [Improved + 1]int32
+}
+
 // findings groups the diffs by workload. Each diff's Finding is a position in the unsorted result.
 func (c *comparison) findings(pairings []pairing, diffs []Diff) []Finding {
 	var found []Finding
-	var worst [][]int32                             // each finding's diffs of its worst harm
+	var ledgers []ledger
 	position := make([]int32, len(c.workloads.All)) // plus one
 	steps := make([]int32, len(diffs))
 	for i := range diffs {
 		d, workload := &diffs[i], c.workloads.Of[diffs[i].Pod]
 		if position[workload] == 0 {
-			found, worst = append(found, Finding{Workload: c.workloads.All[workload], Harm: d.Harm}), append(worst, nil)
+			found, ledgers = append(found, Finding{Workload: c.workloads.All[workload]}), append(ledgers, ledger{})
 			position[workload] = int32(len(found))
 		}
 		d.Finding = position[workload] - 1
-		f := &found[d.Finding]
-		f.count(d, &pairings[i])
-		if d.Harm < f.Harm {
-			f.Harm, worst[d.Finding] = d.Harm, worst[d.Finding][:0]
-		}
-		if d.Harm == f.Harm {
-			worst[d.Finding] = append(worst[d.Finding], int32(i))
+		found[d.Finding].count(d, &pairings[i])
+		l := &ledgers[d.Finding]
+		l.diffs = append(l.diffs, int32(i))
+		if l.net[d.Harm]++; d.Harm == Improved {
+			l.net[pairings[i].spared]--
 		}
 		if !d.Direct {
 			steps[i] = steps[d.Cause] + 1
@@ -113,18 +118,39 @@ func (c *comparison) findings(pairings []pairing, diffs []Diff) []Finding {
 		c.addFootprints(found, position, side)
 	}
 	for i := range found {
-		f := &found[i]
-		slices.SortStableFunc(worst[i], func(a, b int32) int { return cmp.Compare(steps[a], steps[b]) })
-		for _, at := range worst[i][:min(namedPods, len(worst[i]))] {
+		f, own := &found[i], ledgers[i].diffs
+		f.Harm = f.netHarm(&ledgers[i])
+		if slices.ContainsFunc(own, func(at int32) bool { return diffs[at].Harm == f.Harm }) {
+			own = slices.DeleteFunc(own, func(at int32) bool { return diffs[at].Harm != f.Harm })
+		}
+		slices.SortFunc(own, func(a, b int32) int { return cmp.Or(cmp.Compare(steps[a], steps[b]), cmp.Compare(a, b)) })
+		for _, at := range own[:min(namedPods, len(own))] {
 			f.Pods = append(f.Pods, diffs[at].PodName())
 		}
-		c.illustrate(f, diffs, pairings, worst[i][0], steps)
+		c.illustrate(f, diffs, pairings, own[0], steps)
 		if f.concentrated() {
 			f.Harm = min(f.Harm, Concentrated)
 		}
 		f.Headline = f.headline()
 	}
 	return found
+}
+
+// netHarm is the worst harm that more of a workload's pods suffer than are spared: one replica
+// stranded in place of another leaves the workload as it was. A direct stranding always counts.
+func (f *Finding) netHarm(l *ledger) Harm {
+	if f.StrandedDirect > 0 {
+		return Stranded
+	}
+	for harm, net := range l.net[:Concentrated] {
+		if net > 0 {
+			return Harm(harm)
+		}
+	}
+	if f.Moved == 0 && slices.Min(l.net[:Concentrated]) < 0 {
+		return Improved
+	}
+	return Moved
 }
 
 func (f *Finding) count(d *Diff, p *pairing) {

@@ -22,9 +22,10 @@ type pairing struct {
 	// origin is the recorded pod that it is, or takes after.
 	origin datasets.PodID
 	// at is when the sides part for it.
-	at      datasets.Time
-	harm    Harm
-	retimed bool
+	at datasets.Time
+	// spared is the harm that the baseline did it, if its harm is Improved.
+	harm, spared Harm
+	retimed      bool
 	// placedAlike says that it got the same node at about the same time, and only its loss differs.
 	placedAlike bool
 }
@@ -126,7 +127,7 @@ func (c *comparison) judge(p *pairing) bool {
 		return false
 	}
 	p.retimed, p.placedAlike = sameFate && b.Loss == k.Loss, sameFate && longer == 0
-	p.harm = harmOf(b, k, sameNode, longer)
+	p.harm, p.spared = harmOf(b, k, sameNode, longer, c.WhatIf != nil)
 	switch {
 	case !both || b.Bound == 0 && k.Bound == 0:
 		p.at = earliest(b.Created, k.Created)
@@ -138,20 +139,27 @@ func (c *comparison) judge(p *pairing) bool {
 	return true
 }
 
-func harmOf(b, k *replay.Outcome, sameNode bool, longer time.Duration) Harm {
+// harmOf also returns, for a pod that is better off, the harm that it was spared. Which pods are on
+// a node when the record drains or loses it is luck, so that is harm only if a what-if is at work.
+func harmOf(b, k *replay.Outcome, sameNode bool, longer time.Duration, whatIf bool) (harm, spared Harm) {
+	disrupted := func(o *replay.Outcome) bool { return whatIf && o.Loss != replay.NotLost && o.Loss != replay.ScaledDown }
 	switch {
 	case k.Stranded() && (!b.Stranded() || k.Fate == replay.Rejected):
-		return Stranded
+		return Stranded, Improved
 	case k.Loss == replay.Preempted && b.Loss != replay.Preempted:
-		return Preempted
-	case k.Loss != replay.NotLost && k.Loss != replay.ScaledDown && b.Loss == replay.NotLost:
-		return Disrupted
-	case b.Stranded() && !k.Stranded() || b.Loss != replay.NotLost && k.Loss == replay.NotLost:
-		return Improved
+		return Preempted, Improved
+	case disrupted(k) && b.Loss == replay.NotLost:
+		return Disrupted, Improved
+	case b.Stranded() && !k.Stranded():
+		return Improved, Stranded
+	case b.Loss == replay.Preempted && k.Loss != replay.Preempted:
+		return Improved, Preempted
+	case disrupted(b) && k.Loss == replay.NotLost:
+		return Improved, Disrupted
 	case longer > 0 || b.Bound != 0 && k.Queued() && k.Bound == 0:
-		return Delayed
+		return Delayed, Improved
 	case longer < 0 && (sameNode || b.Bound == 0):
-		return Improved
+		return Improved, Delayed
 	}
-	return Moved
+	return Moved, Improved
 }
