@@ -30,6 +30,9 @@ func (w *world) configuration() []byte {
 		defaults.DefaultConstraints = append(defaults.DefaultConstraints, constraint.Kubernetes())
 	}
 	configure("PodTopologySpread", 0.2, defaults)
+	if Release != "1.34.3" { // which refuses a shape
+		configure("VolumeBinding", 0.3, &configv1.VolumeBindingArgs{Shape: w.curve()})
+	}
 	w.choosePlugins(profile.Plugins)
 	return asYAML(configv1.KubeSchedulerConfiguration{
 		TypeMeta:    metav1.TypeMeta{APIVersion: configv1.SchemeGroupVersion.String(), Kind: "KubeSchedulerConfiguration"},
@@ -60,17 +63,20 @@ func (w *world) fitArgs() *configv1.NodeResourcesFitArgs {
 		strategy.Resources = w.scoredResources(5)
 	}
 	if strategy.Type == configv1.RequestedToCapacityRatio {
-		strategy.RequestedToCapacityRatio = &configv1.RequestedToCapacityRatioParam{}
-		for _, utilization := range []int32{w.rand.Int32N(30), 30 + w.rand.Int32N(40), pick[int32](w, 80, 100)} {
-			point := configv1.UtilizationShapePoint{Utilization: utilization, Score: w.rand.Int32N(11)}
-			strategy.RequestedToCapacityRatio.Shape = append(strategy.RequestedToCapacityRatio.Shape, point)
-		}
+		strategy.RequestedToCapacityRatio = &configv1.RequestedToCapacityRatioParam{Shape: w.curve()}
 	}
 	return &configv1.NodeResourcesFitArgs{
 		ScoringStrategy:       strategy,
 		IgnoredResources:      some(w, 0.1, 1, func() string { return pick(w, gpu, hugePages) }),
 		IgnoredResourceGroups: some(w, 0.1, 1, func() string { return "example.com" }),
 	}
+}
+
+func (w *world) curve() (points []configv1.UtilizationShapePoint) {
+	for _, utilization := range []int32{w.rand.Int32N(30), 30 + w.rand.Int32N(40), pick[int32](w, 80, 100)} {
+		points = append(points, configv1.UtilizationShapePoint{Utilization: utilization, Score: w.rand.Int32N(11)})
+	}
+	return points
 }
 
 func (w *world) scoredResources(heaviest int64) (resources []configv1.ResourceSpec) {
