@@ -50,7 +50,9 @@ func (s *Simulation) fail(p *pod, d *scheduler.Decision) {
 	p.triedAt = s.revision
 
 	held := d.HeldUntil != 0
-	p.held = held && d.Error
+	if p.held = held && d.Error; s.onFailure != nil && !p.held {
+		s.onFailure(p.Pod)
+	}
 	if d.Error && held && s.options.Policy.Rules.ErrorsSkipPool {
 		s.rival.noteTiming(p, errorsSkipPool)
 		s.requeue(p)

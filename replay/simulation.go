@@ -63,7 +63,9 @@ type Simulation struct {
 	steps    steps
 	stays    []int // by NodeID: its position in result.Nodes
 	rival    *rival
-	result   Result
+	// onFailure, if set, hears of each attempt that marks a pod unschedulable.
+	onFailure func(*scheduler.Pod)
+	result    Result
 }
 
 const never = datasets.Time(math.MaxInt64)

@@ -57,8 +57,8 @@ func (c *comparison) addNotes(r *Run) {
 			r.Notes = append(r.Notes, fmt.Sprintf("The %s: %s", side, note))
 		}
 	}
-	if c.Mode == Simulate && c.Seeds < fewestSeeds && r.Diffs > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("With fewer than %d further seeds, changes in the totals (marked ?) cannot be told from luck.", fewestSeeds))
+	if c.Mode == Simulate && c.Seeds < FewestSeeds && r.Diffs > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("With fewer than %d further seeds, changes in the totals (marked ?) cannot be told from luck.", FewestSeeds))
 	}
 	outOfStep := func(v *view) (count int) {
 		for id := range v.Outcomes {

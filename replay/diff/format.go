@@ -59,3 +59,11 @@ func (u Unit) Format(value float64) string {
 	}
 	return fmt.Sprintf("%.2f", value)
 }
+
+// Signed writes a difference, with a plus sign if it is a rise.
+func (u Unit) Signed(value float64) string {
+	if value > 0 {
+		return "+" + u.Format(value)
+	}
+	return u.Format(value)
+}

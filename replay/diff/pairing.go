@@ -111,7 +111,8 @@ func present(o *replay.Outcome) bool { return o.Fate != replay.Absent && o.Fate 
 // judge reports whether a pod differs, and if so says how and since when.
 func (c *comparison) judge(p *pairing) bool {
 	b, k := p.outcomes.Baseline, p.outcomes.Candidate
-	if !present(b) && !present(k) {
+	// A pod that belongs to a node comes and goes with it, which the totals of nodes already say.
+	if !present(b) && !present(k) || present(b) != present(k) && p.record.Pin != datasets.None && !b.Stranded() && !k.Stranded() {
 		return false
 	}
 	sameNode := b.Node == k.Node && int(b.Node) < len(c.script.Trace.Nodes) || c.shown.Baseline.nodeName(b.Node) == c.shown.Candidate.nodeName(k.Node)

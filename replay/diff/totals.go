@@ -24,9 +24,9 @@ const (
 	TotalBusyHours  = "busy-node-hours"
 )
 
-// fewestSeeds is how many paired runs must agree before a change counts as more than luck. By
+// FewestSeeds is how many paired runs must agree before a change counts as more than luck. By
 // chance alone that many agree about one time in sixty, and the default ten one time in five hundred.
-const fewestSeeds = 7
+const FewestSeeds = 7
 
 // A Total is one figure for the whole cluster. For all of them, less is better or no worse.
 type Total struct {
@@ -38,7 +38,8 @@ type Total struct {
 	// Mean is over the further seeds, and Paired has candidate less baseline for each of them.
 	Mean   Pair[float64] `json:"mean"`
 	Paired []float64     `json:"paired"`
-	// Changed says that there were enough seeds, and that the differences all have one sign.
+	// Changed says that there were enough seeds, that the differences all have one sign, and that
+	// their mean is large enough to print.
 	Changed bool `json:"changed"`
 }
 
@@ -48,19 +49,13 @@ func (t *Total) Worse() bool { return t.Changed && t.Paired[0] > 0 }
 // Change writes the mean paired difference, or "~" if that is within noise, or the plain
 // difference and a "?" if there were too few seeds to tell.
 func (t *Total) Change() string {
-	signed := func(v float64) string {
-		if v > 0 {
-			return "+" + t.Unit.Format(v)
-		}
-		return t.Unit.Format(v)
-	}
 	switch {
 	case t.Changed:
-		return signed(t.Mean.Candidate - t.Mean.Baseline)
+		return t.Unit.Signed(t.Mean.Candidate - t.Mean.Baseline)
 	case t.Baseline == t.Candidate && !slices.ContainsFunc(t.Paired, func(d float64) bool { return d != 0 }):
 		return "none"
-	case len(t.Paired) < fewestSeeds:
-		return signed(t.Candidate-t.Baseline) + "?"
+	case len(t.Paired) < FewestSeeds:
+		return t.Unit.Signed(t.Candidate-t.Baseline) + "?"
 	}
 	return "~"
 }
@@ -93,7 +88,8 @@ func totals(runs []Pair[[]measure]) []Total {
 		if t.Mean = t.Pair; len(t.Paired) > 0 {
 			t.Mean = Pair[float64]{sum.Baseline / float64(len(t.Paired)), sum.Candidate / float64(len(t.Paired))}
 		}
-		t.Changed = len(t.Paired) >= fewestSeeds && (slices.Min(t.Paired) > 0 || slices.Max(t.Paired) < 0)
+		t.Changed = len(t.Paired) >= FewestSeeds && (slices.Min(t.Paired) > 0 || slices.Max(t.Paired) < 0) &&
+			t.Unit.Format(math.Abs(t.Mean.Candidate-t.Mean.Baseline)) != t.Unit.Format(0)
 		all[i] = t
 	}
 	return all
