@@ -1,0 +1,69 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// A form is one way to store the log.
+type form struct {
+	name, file string
+	wrap       func(io.Writer) (io.WriteCloser, error)
+	// source is the SQL that gives DuckDB the entries, with FILE for the path.
+	source string
+}
+
+const (
+	columns = `{auditID: 'VARCHAR', stage: 'VARCHAR', verb: 'VARCHAR', userAgent: 'VARCHAR', requestReceivedTimestamp: 'TIMESTAMP',
+		objectRef: 'STRUCT(resource VARCHAR, subresource VARCHAR, namespace VARCHAR, name VARCHAR)', responseStatus: 'STRUCT(code INTEGER)',
+		requestObject: 'STRUCT(target STRUCT(name VARCHAR))',
+		responseObject: 'STRUCT(metadata STRUCT(name VARCHAR, uid VARCHAR, resourceVersion VARCHAR, labels JSON), spec STRUCT(nodeName VARCHAR, priority INTEGER,
+			containers STRUCT(image VARCHAR, resources JSON)[], affinity JSON, tolerations JSON, taints JSON), status JSON)'}`
+	fromLines    = `read_json('FILE', format = 'newline_delimited', columns = ` + columns + `)`
+	fromEnvelope = `(SELECT unnest(json_transform(properties.log, to_json(` + columns + `)))
+		FROM read_json('FILE', format = 'newline_delimited', columns = {properties: 'STRUCT(log VARCHAR)'}))`
+	// query keeps the writes of pods, nodes and bindings. It neither orders them nor applies patches.
+	query = `COPY (SELECT * REPLACE (struct_pack(metadata := responseObject.metadata, spec := responseObject.spec, phase := responseObject.status->>'phase') AS responseObject)
+		FROM SOURCE WHERE objectRef.resource IN ('pods', 'nodes') AND verb IN ('create', 'update', 'patch', 'delete')) TO 'OUT' (FORMAT parquet, COMPRESSION zstd)`
+)
+
+var forms = []form{
+	{"plain", "audit.log", func(w io.Writer) (io.WriteCloser, error) { return lineWriter{w, nil}, nil }, fromLines},
+	{"gzip", "audit.log.gz", func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriter(w), nil }, fromLines},
+	{"zstd", "audit.log.zst", func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w) }, fromLines},
+	{"aks", "PT1H.json", func(w io.Writer) (io.WriteCloser, error) { return lineWriter{w, appendAKS}, nil }, fromEnvelope},
+}
+
+// A lineWriter passes on text that ends at the end of a line, with each line through wrap if set.
+type lineWriter struct {
+	out  io.Writer
+	wrap func(to, line []byte) ([]byte, error)
+}
+
+func (w lineWriter) Close() error { return nil }
+
+func (w lineWriter) Write(text []byte) (n int, err error) {
+	if w.wrap == nil {
+		return w.out.Write(text)
+	}
+	var wrapped []byte
+	for line := range bytes.Lines(text) {
+		if wrapped, err = w.wrap(wrapped, line); err != nil {
+			return 0, err
+		}
+	}
+	_, err = w.out.Write(wrapped)
+	return len(text), err
+}
+
+// appendAKS wraps an entry as a diagnostic setting does for a storage account.
+func appendAKS(to, line []byte) ([]byte, error) {
+	to, err := jsontext.AppendQuote(append(to, `{"category":"kube-audit","properties":{"stream":"stdout","log":`...), line)
+	return append(to, `},"resourceId":"/SUBSCRIPTIONS/0/RESOURCEGROUPS/DEMO/PROVIDERS/MICROSOFT.CONTAINERSERVICE/MANAGEDCLUSTERS/DEMO"}`+"\n"...), err
+}
