@@ -140,16 +140,13 @@ func (w *walk) race(s *stop, node datasets.NodeID) string {
 		first--
 	}
 	for i := first; i < len(changes) && changes[i].At <= s.change.At; i++ {
-		change, what := &changes[i], ""
-		switch kind := change.Kind; {
-		case (kind == datasets.NodeSet || kind == datasets.NodeRemoved) && change.Node == node:
-			what = "%s changed %s before"
-		case (kind == datasets.PodFinished || kind == datasets.PodGone) && w.script.Lives[change.Pod].Node == node && w.script.Lives[change.Pod].Freed == change.At:
-			what = "a pod left %s %s before"
-		default:
-			continue
+		if change := &changes[i]; w.nodeAltered(change) == node {
+			what := "%s changed %s earlier"
+			if freesRoom(change) {
+				what = "a pod left %s %s earlier"
+			}
+			return fmt.Sprintf(what, w.trace.NodeName(node), cmp.Or(s.change.At.Sub(change.At).Round(time.Millisecond), time.Millisecond))
 		}
-		return fmt.Sprintf(what, w.trace.NodeName(node), cmp.Or(s.change.At.Sub(change.At).Round(time.Millisecond), time.Millisecond))
 	}
 	return ""
 }

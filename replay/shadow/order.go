@@ -11,13 +11,20 @@ import (
 
 // A decision is one scheduling attempt that left a write in the log.
 type decision struct {
-	// at is when it was made, as far as the log shows.
-	at datasets.Time
+	// at is the latest time at which it can have been made, and horizon that of the latest write
+	// that the scheduler had probably heard of by then.
+	at, horizon datasets.Time
 	// write is the position in Trace.Changes of its binding, its failure or, for a failure that
 	// changed nothing else in the pod's status, its nomination.
 	write int32
 	// nominated is the node that a failed attempt chose to preempt on, or None.
 	nominated datasets.NodeID
+	// arrival is the position of the change that queued the pod if this is its first attempt, or None.
+	arrival int32
+}
+
+func newDecision(position int32, write *datasets.Change) decision {
+	return decision{at: write.At, write: position, nominated: datasets.None, arrival: datasets.None}
 }
 
 // An agenda is the recorded decisions in the order in which they were made.
@@ -67,6 +74,7 @@ func newAgenda(script *replay.Script) *agenda {
 	}
 	e.queue.enforce(e.decisions)
 	slices.SortFunc(e.decisions, func(a, b decision) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.write, b.write)) })
+	findHorizons(trace.Changes, e.decisions)
 	return &e.agenda
 }
 
@@ -88,14 +96,14 @@ type evidence struct {
 
 func (e *evidence) note(position int32, change *datasets.Change) {
 	if !isRecorded(e.trace, change) {
-		e.queue.note(change)
+		e.queue.note(position, change)
 		return
 	}
 	switch change.Kind {
 	case datasets.PodBound:
 		e.noteBinding(position, change)
 	case datasets.PodFailed:
-		e.add(change.Pod, decision{change.At, position, datasets.None})
+		e.add(change.Pod, newDecision(position, change))
 	case datasets.PodNominated:
 		e.noteNomination(position, change)
 	case datasets.PodPreempted:
@@ -131,7 +139,7 @@ func (e *evidence) previous(pod datasets.PodID) (*decision, *datasets.Change) {
 
 // noteBinding dates a binding that waited for volumes by the scheduler's first write to them.
 func (e *evidence) noteBinding(position int32, change *datasets.Change) {
-	d, record := decision{change.At, position, datasets.None}, &e.trace.Pods[change.Pod]
+	d, record := newDecision(position, change), &e.trace.Pods[change.Pod]
 	previous, previousWrite := e.previous(change.Pod)
 	since := e.lives[change.Pod].Created
 	if previous != nil {
@@ -149,7 +157,7 @@ func (e *evidence) noteBinding(position int32, change *datasets.Change) {
 	// A scheduler can nominate a pod to say where it is going while its volumes are made ready.
 	if len(e.assumed[position]) > 0 && previous != nil && previousWrite.Kind == datasets.PodNominated &&
 		previous.nominated == change.Node && d.at.Sub(previousWrite.At) < sameAttempt {
-		*previous = decision{previousWrite.At, position, datasets.None}
+		previous.at, previous.write, previous.nominated = previousWrite.At, position, datasets.None
 		return
 	}
 	e.add(change.Pod, d)
@@ -161,7 +169,7 @@ func (e *evidence) noteNomination(position int32, change *datasets.Change) {
 		return
 	}
 	if previous, write := e.previous(change.Pod); previous == nil || write.At != change.At {
-		e.add(change.Pod, decision{change.At, position, datasets.None})
+		e.add(change.Pod, newDecision(position, change))
 	}
 	d, _ := e.previous(change.Pod)
 	d.nominated = change.Node

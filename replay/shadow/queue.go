@@ -19,8 +19,13 @@ type queue struct {
 	unversioned bool
 }
 
+// gated stands in queue.waiting for a pod that has yet to arrive.
+const gated = -2
+
 type arrival struct {
-	version  int64
+	version int64
+	// position is that of the change that created or ungated the pod.
+	position int32
 	priority int32
 	// attempt is the position of its first decision, or None.
 	attempt int32
@@ -35,21 +40,29 @@ func newQueue(trace *datasets.Trace) *queue {
 }
 
 // note is given every change that is not the scheduler's.
-func (q *queue) note(change *datasets.Change) {
-	if change.Kind != datasets.PodCreated || change.Inferred || change.Node != datasets.None {
-		return
+func (q *queue) note(position int32, change *datasets.Change) {
+	id := datasets.ShapeID(datasets.None)
+	switch {
+	case change.Kind == datasets.PodCreated && change.Node == datasets.None:
+		id = q.trace.Pods[change.Pod].Shape
+	case change.Kind == datasets.PodEdited && q.waiting[change.Pod] == gated:
+		id = datasets.ShapeID(change.Ref)
 	}
-	id := q.trace.Pods[change.Pod].Shape
-	if id == datasets.None || len(q.trace.Shapes[id].Gates) > 0 {
-		return
+	switch {
+	case id == datasets.None:
+	case len(q.trace.Shapes[id].Gates) > 0:
+		q.waiting[change.Pod] = gated
+	case change.Inferred:
+		q.waiting[change.Pod] = datasets.None
+	default:
+		q.waiting[change.Pod] = int32(len(q.arrivals))
+		q.arrivals = append(q.arrivals, arrival{change.Version, position, q.trace.Shapes[id].Priority, datasets.None})
+		q.unversioned = q.unversioned || change.Version == 0
 	}
-	q.waiting[change.Pod] = int32(len(q.arrivals))
-	q.arrivals = append(q.arrivals, arrival{change.Version, q.trace.Shapes[id].Priority, datasets.None})
-	q.unversioned = q.unversioned || change.Version == 0
 }
 
 func (q *queue) tried(pod datasets.PodID, attempt int32) {
-	if at := q.waiting[pod]; at != datasets.None {
+	if at := q.waiting[pod]; at >= 0 {
 		q.arrivals[at].attempt, q.waiting[pod] = attempt, datasets.None
 	}
 }
@@ -80,7 +93,7 @@ func (q *queue) enforce(decisions []decision) {
 		if d.at.Sub(at) > longestOvertaking {
 			continue
 		}
-		d.at = at
+		d.at, d.arrival = at, a.position
 		deadlines = append(slices.DeleteFunc(deadlines, func(later deadline) bool {
 			return later.priority >= a.priority && later.at >= at
 		}), deadline{a.priority, at})

@@ -9,7 +9,6 @@ package shadow
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies/scheduler"
@@ -32,8 +31,14 @@ type walk struct {
 	// next is the first change that has not been looked at, and unseen are earlier ones that have
 	// not reached the scheduler yet.
 	next   int
-	unseen []*datasets.Change
+	unseen []int
 	opened bool
+	// failed are the pending pods that have been tried.
+	failed map[datasets.PodID]bool
+	// round counts the decisions, and heldIn is the latest in which a change was held back: by pod,
+	// then by node, and last for all other objects.
+	round  int32
+	heldIn []int32
 	// described marks the nodes whose state the log has given so far.
 	described []bool
 }
@@ -70,9 +75,9 @@ func newWalk(script *replay.Script) *walk {
 	trace := script.Trace
 	return &walk{
 		agenda: newAgenda(script), script: script, trace: trace,
-		cluster: scheduler.NewCluster(trace), nominations: &scheduler.Nominations{},
+		cluster: scheduler.NewCluster(trace), nominations: &scheduler.Nominations{}, failed: map[datasets.PodID]bool{},
 		pods: make([]*scheduler.Pod, len(trace.Pods)), met: make([]bool, len(trace.Pods)),
-		described: make([]bool, len(trace.Nodes)),
+		heldIn: make([]int32, len(trace.Pods)+len(trace.Nodes)+1), described: make([]bool, len(trace.Nodes)),
 	}
 }
 
@@ -84,7 +89,7 @@ func (w *walk) run(ctx context.Context, visit func(*stop)) error {
 			return ctx.Err()
 		}
 		s = stop{decision: d, change: &w.trace.Changes[d.write]}
-		w.advance(d.at)
+		w.advance(&s.decision)
 		s.pod = w.meet(s.change.Pod)
 		visit(&s)
 		w.cluster.Snapshot()
@@ -93,16 +98,11 @@ func (w *walk) run(ctx context.Context, visit func(*stop)) error {
 	return nil
 }
 
-// advance applies the changes that the scheduler has seen by a given time.
-func (w *walk) advance(now datasets.Time) {
-	w.unseen = slices.DeleteFunc(w.unseen, func(change *datasets.Change) bool {
-		seen := seenAt(change) <= now
-		if seen {
-			w.apply(change)
-		}
-		return seen
-	})
-	for ; w.next < len(w.trace.Changes) && w.trace.Changes[w.next].At < now; w.next++ {
+// advance applies the changes that the scheduler had seen when it made a decision.
+func (w *walk) advance(d *decision) {
+	w.round++
+	w.unseen = slices.DeleteFunc(w.unseen, func(position int) bool { return w.deliver(position, d) })
+	for ; w.next < len(w.trace.Changes) && w.trace.Changes[w.next].At < d.at; w.next++ {
 		change := &w.trace.Changes[w.next]
 		if change.At >= w.trace.Start {
 			w.open()
@@ -110,24 +110,33 @@ func (w *walk) advance(now datasets.Time) {
 		if change.Kind == datasets.NodeSet {
 			w.described[change.Node] = true
 		}
-		if seenAt(change) <= now {
-			w.apply(change)
-		} else {
-			w.unseen = append(w.unseen, change)
+		if !w.deliver(w.next, d) {
+			w.unseen = append(w.unseen, w.next)
 		}
 	}
 	w.open()
 }
 
-// seenAt estimates the time of the first decision's write that can reflect a change.
-func seenAt(change *datasets.Change) datasets.Time {
-	const lag = 20 * time.Millisecond
-	switch change.Kind {
-	case datasets.PodFinished, datasets.PodGone, datasets.NodeSet, datasets.NodeRemoved, datasets.NodeHeartbeat:
-		return change.At.Add(lag)
-	default:
-		return change.At
+// deliver applies a change if it, and each earlier one to its subject, had reached the scheduler.
+func (w *walk) deliver(position int, d *decision) bool {
+	change := &w.trace.Changes[position]
+	subject := len(w.heldIn) - 1
+	switch {
+	case change.Pod != datasets.None:
+		subject = int(change.Pod)
+	case change.Node != datasets.None:
+		subject = len(w.pods) + int(change.Node)
 	}
+	if w.heldIn[subject] == w.round || !w.saw(d, position) {
+		w.heldIn[subject] = w.round
+		return false
+	}
+	w.apply(change)
+	// Freed room wakes the pods that failed. Most of their attempts leave no write.
+	if len(w.failed) > 0 && freesRoom(change) {
+		w.cluster.Snapshot()
+	}
+	return true
 }
 
 // open refreshes the nodes that the window opens on: a running scheduler has had updates of them all.
@@ -173,7 +182,7 @@ func (w *walk) apply(change *datasets.Change) {
 		w.cluster.Start(p, change.At)
 	case kind.Stops():
 		w.cluster.Terminate(p, kind == datasets.PodPreempted)
-	case kind == datasets.PodFinished, kind == datasets.PodGone:
+	case freesRoom(change):
 		w.remove(p)
 	}
 }
@@ -182,12 +191,14 @@ func (w *walk) place(p *scheduler.Pod, node datasets.NodeID) {
 	if p.Node == nil {
 		w.nominations.Set(p, datasets.None)
 		w.cluster.Place(p, node)
+		delete(w.failed, p.ID)
 	}
 }
 
 func (w *walk) remove(p *scheduler.Pod) {
 	w.nominations.Set(p, datasets.None)
 	w.cluster.Remove(p)
+	delete(w.failed, p.ID)
 	w.pods[p.ID] = nil
 }
 
@@ -200,7 +211,9 @@ func (w *walk) carryOut(s *stop) {
 		for _, write := range w.assumed[s.write] {
 			w.cluster.Apply(&w.trace.Changes[write])
 		}
-	case s.nominated != datasets.None:
-		w.nominations.Set(s.pod, s.nominated)
+	case s.pod.Node == nil:
+		if w.failed[s.pod.ID] = true; s.nominated != datasets.None {
+			w.nominations.Set(s.pod, s.nominated)
+		}
 	}
 }
