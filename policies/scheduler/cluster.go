@@ -52,6 +52,8 @@ type Cluster struct {
 	terms     registry[*term]
 	objects   objects
 	storage   storage
+	// sketching says that what changes now will be undone, so no cache needs to hear of it.
+	sketching bool
 	placed    int64 // placements so far
 }
 

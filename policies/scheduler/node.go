@@ -15,6 +15,8 @@ type Node struct {
 	State *datasets.NodeState
 	// Pods is read-only, and its order changes as pods come and go.
 	Pods []*Pod
+	// Version advances whenever the node or its pods change.
+	Version int64
 
 	slot slot
 	// ranked says that Pods is in order of importance.
@@ -133,6 +135,10 @@ func (c *Cluster) RemoveNode(id datasets.NodeID) {
 
 // touch notes that what the scheduler knows of a live node has changed.
 func (c *Cluster) touch(node *Node) {
+	if c.sketching {
+		return
+	}
+	node.Version++
 	c.columns.invalidate(node.slot, len(c.slots))
 	c.images.touch(node)
 }

@@ -55,8 +55,10 @@ type claim struct {
 type volume struct {
 	*datasets.Volume // nil while there is none
 	shown            bool
-	area             *area
-	claim            *claim // the last that named it
+	// mention is where the trace first has it. It orders volumes of one size.
+	mention int
+	area    *area
+	claim   *claim // the last that named it
 	// derived says that the record's binding of it is ignored.
 	derived bool
 }
@@ -89,7 +91,10 @@ func newStorage(trace *datasets.Trace) storage {
 	}
 	for i := range trace.Volumes {
 		if v := &trace.Volumes[i]; !v.Deleted {
-			s.volumes.at(v.Name).shown, s.classes.at(v.Class).example = true, v
+			if entry := s.volumes.at(v.Name); !entry.shown {
+				entry.shown, entry.mention = true, i
+			}
+			s.classes.at(v.Class).example = v
 			s.claims.at(objectName{v.ClaimNamespace, v.ClaimName}).example = v
 		}
 	}
@@ -172,7 +177,7 @@ func (c *Cluster) setVolume(entry *volume, row *datasets.Volume) {
 	case isOpen(row):
 		class := s.classes.at(row.Class)
 		at, _ := slices.BinarySearchFunc(class.open, entry, func(a, b *volume) int {
-			return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.mention, b.mention))
 		})
 		class.open = slices.Insert(class.open, at, entry)
 	}
