@@ -32,8 +32,6 @@ func (c *Coverage) Weak() bool { return len(c.Doubts) > 0 }
 // tolerableGap is the share of pods, nodes or records that can be missing without a doubt.
 const tolerableGap = 0.05
 
-const snapshotAdvice = "add a snapshot to the inputs: kubectl get %s -A -o json > snapshot.json"
-
 // Cover finds what the trace lacks and what the engine does not model. A pod is modelled if any of
 // the policies has a profile for it or, with none given, if it asks for the default scheduler.
 func Cover(script *Script, under ...*policies.Policy) Coverage {
@@ -104,21 +102,21 @@ func podGaps(trace *datasets.Trace, under []*policies.Policy) []podGap {
 	}
 	foreign := foreignTo(under)
 	return []podGap{{
-		what: "pods whose spec is unknown", advice: "they take no room in a replay; " + fmt.Sprintf(snapshotAdvice, "pods"),
+		what: "pods whose spec is unknown", advice: "they take no room in a replay; add a snapshot with pods",
 		has: func(*datasets.Pod, *Life) bool { return true },
 	}, {
 		what: "pods that claim devices (DRA)", advice: "they are placed as if every node had the devices",
 		has: byShape(func(s *datasets.Shape) bool { return s.DeviceClaims > 0 }),
 	}, {
 		what:   "pods of other schedulers",
-		advice: "they stay where they were recorded; if the name is a profile of kube-scheduler, give its configuration as the policy",
+		advice: "they stay where they were recorded; for a profile of kube-scheduler, give its configuration",
 		has:    func(p *datasets.Pod, _ *Life) bool { return foreign(&trace.Shapes[p.Shape]) },
 	}, {
-		what: "pods whose claims or volumes are unknown", advice: "those volumes constrain nothing; " + fmt.Sprintf(snapshotAdvice, "pvc,pv,storageclasses,csinodes"),
+		what: "pods whose claims or volumes are unknown", advice: "those volumes constrain nothing; unless they never existed, add a snapshot with pvc and pv",
 		has: lacksStorage(trace),
 	}, {
 		what: "pods whose controller is unknown", assumed: true,
-		advice: "default spreading is assumed to select on their labels; " + fmt.Sprintf(snapshotAdvice, "replicasets,statefulsets,services"),
+		advice: "default spreading is taken to select on their labels; add a snapshot with replicasets and statefulsets",
 		has:    byShape(lacksController(trace)),
 	}}
 }
@@ -175,7 +173,7 @@ func (c *Coverage) coverNodes(trace *datasets.Trace) {
 		}
 	}
 	unknown := len(trace.Nodes) - len(described)
-	c.add(unknown, "nodes of unknown size", "no pod is placed on them in a replay; "+fmt.Sprintf(snapshotAdvice, "nodes"))
+	c.add(unknown, "nodes of unknown size", "no pod is placed on them in a replay; add a snapshot with nodes")
 	c.add(len(karpenter), "nodes managed by Karpenter", "they come and go as recorded, whatever the policy")
 	c.weigh(unknown, len(trace.Nodes), "nodes are of unknown size")
 }
@@ -200,7 +198,7 @@ func (c *Coverage) coverLosses(trace *datasets.Trace) {
 	for _, loss := range trace.Losses {
 		switch loss.Severity {
 		case datasets.Fatal:
-			c.Doubts = append(c.Doubts, fmt.Sprintf("%d records cannot be replayed: %s", loss.Count, loss.Reason))
+			c.Doubts = append(c.Doubts, fmt.Sprintf("nothing can be replayed for %s (%d)", loss.Reason, loss.Count))
 		case datasets.Lossy:
 			lost += loss.Count
 		case datasets.Harmless:

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
 )
 
@@ -28,15 +27,16 @@ func someOf(names []string, all bool) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:listedNames], ", "), len(names)-listedNames)
 }
 
-// timeline writes a story's entries under their dates. Of a long one it leaves out the middle.
+// timeline writes a story's entries under their dates.
 func (g *glossary) timeline(entries []replay.Entry, all bool) {
-	const column, kept = 28, listedEntries / 2
+	const column = 28
 	date := ""
-	for i, e := range entries {
-		if !all && len(entries) > listedEntries+1 && i >= kept && i < len(entries)-kept {
-			if i == kept {
-				g.hang("  ...", column, fmt.Sprintf("%d more entries (--all lists them)", len(entries)-2*kept))
-			}
+	if !all {
+		entries = abridge(entries)
+	}
+	for _, e := range entries {
+		if e.At == 0 {
+			g.hang("  ...", column, e.Text)
 			continue
 		}
 		if day := e.At.UTC().Format(time.DateOnly); day != date {
@@ -48,6 +48,26 @@ func (g *glossary) timeline(entries []replay.Entry, all bool) {
 		}
 		g.hang(fmt.Sprintf("  %s  %s", e.At.UTC().Format(timeOfDay), e.Kind), column, e.Text)
 	}
+}
+
+// abridge keeps the first and last of each long run of entries of one kind, and the ends of what is
+// then still long. An entry without a time stands for those left out.
+func abridge(entries []replay.Entry) []replay.Entry {
+	ends := func(run []replay.Entry, kept int) []replay.Entry {
+		if len(run) <= 2*kept+1 {
+			return run
+		}
+		gap := replay.Entry{Text: fmt.Sprintf("%d more (--all lists them)", len(run)-2*kept)}
+		return slices.Concat(run[:kept], []replay.Entry{gap}, run[len(run)-kept:])
+	}
+	var short []replay.Entry
+	for first, next := 0, 0; first < len(entries); first = next {
+		for next < len(entries) && entries[next].Kind == entries[first].Kind {
+			next++
+		}
+		short = append(short, ends(entries[first:next], 1)...)
+	}
+	return ends(short, listedEntries/2)
 }
 
 // table writes a decision: its result, the best nodes' scores, and the refusals by reason. The
@@ -64,13 +84,15 @@ func (g *glossary) table(t *replay.Table, recorded string, all bool) {
 			refused = append(refused, v)
 		}
 	}
-	marked := func(v replay.NodeVerdict) int {
-		return slices.Index([]string{recorded, t.Chosen}, v.Name) + 1
-	}
+	marked := func(v replay.NodeVerdict) int { return slices.Index([]string{recorded, t.Chosen}, v.Name) }
 	slices.SortFunc(scored, func(a, b replay.NodeVerdict) int {
 		return cmp.Or(cmp.Compare(*b.Total, *a.Total), cmp.Compare(marked(b), marked(a)), cmp.Compare(a.Name, b.Name))
 	})
-	g.hang("", 2, resultText(t, scored, recorded))
+	result := resultText(t, scored)
+	if recorded != "" && recorded != t.Chosen {
+		result += " The record has it on " + recorded + "."
+	}
+	g.hang("", 2, result)
 	g.scores(t, scored, recorded, all)
 	if len(unscored) > 1 || len(unscored) == 1 && unscored[0].Name != t.Chosen {
 		g.heading(quantity(len(unscored), "node") + " feasible and not scored")
@@ -79,7 +101,7 @@ func (g *glossary) table(t *replay.Table, recorded string, all bool) {
 	g.refusals(refused, recorded, all)
 }
 
-func resultText(t *replay.Table, scored []replay.NodeVerdict, recorded string) string {
+func resultText(t *replay.Table, scored []replay.NodeVerdict) string {
 	if t.Chosen == "" {
 		if t.PreemptsOn != "" {
 			return fmt.Sprintf("No node fits. It preempts %s on %s.", strings.Join(t.Victims, ", "), t.PreemptsOn)
@@ -97,11 +119,7 @@ func resultText(t *replay.Table, scored []replay.NodeVerdict, recorded string) s
 	case len(scored) > 0:
 		why = fmt.Sprintf("one of %d that all tie", len(scored))
 	}
-	text := fmt.Sprintf("Chooses %s, %s.", t.Chosen, why)
-	if recorded != "" && recorded != t.Chosen {
-		text += " The record has " + recorded + "."
-	}
-	return text
+	return fmt.Sprintf("Chooses %s, %s.", t.Chosen, why)
 }
 
 // shortPluginNames head the columns of scores.
@@ -116,7 +134,7 @@ func (g *glossary) scores(t *replay.Table, scored []replay.NodeVerdict, recorded
 		return
 	}
 	var varying, legend, constant []string
-	header := "  Total"
+	header := "Total"
 	for _, plugin := range t.Plugins {
 		score := scored[0].Scores[plugin]
 		if slices.ContainsFunc(scored, func(v replay.NodeVerdict) bool { return v.Scores[plugin] != score }) {
@@ -127,18 +145,18 @@ func (g *glossary) scores(t *replay.Table, scored []replay.NodeVerdict, recorded
 		}
 	}
 	g.heading(quantity(len(scored), "node") + " scored, best first")
-	g.text.WriteString(header + "  Node\n")
+	g.line(2, header+"  Node")
 	left := 0
 	for i, v := range scored {
 		if !all && i >= listedScores && v.Name != recorded {
 			left++
 			continue
 		}
-		row := fmt.Sprintf("  %5d", *v.Total)
+		row := fmt.Sprintf("%5d", *v.Total)
 		for _, plugin := range varying {
 			row += fmt.Sprintf(" %7d", v.Scores[plugin])
 		}
-		g.text.WriteString(row + "  " + datasets.Printable(markRecorded(v.Name, recorded)) + "\n")
+		g.line(2, row+"  "+markRecorded(v.Name, recorded))
 	}
 	if left > 0 {
 		g.hang("", 2, fmt.Sprintf("and %d more, down to %d (--all lists them)", left, *scored[len(scored)-1].Total))

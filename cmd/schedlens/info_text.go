@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
@@ -16,14 +17,22 @@ const (
 
 func (g *glossary) field(name, text string) { g.hang(name, fieldColumn, text) }
 
-// counted writes a count with what it counts, and under that any remarks that are not empty.
-func (g *glossary) counted(count int64, what string, remarks ...string) {
+// line writes text from a column on, and never wraps it.
+func (g *glossary) line(column int, text string) {
+	g.text.WriteString(strings.Repeat(" ", column) + datasets.Printable(text) + "\n")
+}
+
+// counted writes a count with what it counts, and under that the remark, if there is one.
+func (g *glossary) counted(count int64, what, remark string) {
 	lead := fmt.Sprintf("%*d  ", countColumn-2, count)
 	g.hang(lead, len(lead), what)
-	for _, remark := range remarks {
-		if remark != "" {
-			g.hang("", countColumn+2, remark)
-		}
+	// A command stays on one line, so that it can be copied.
+	text, arguments, isCommand := strings.Cut(remark, ": kubectl ")
+	if isCommand {
+		g.hang("", countColumn+2, text+":")
+		g.line(countColumn+2, "kubectl "+arguments)
+	} else if text != "" {
+		g.hang("", countColumn+2, text)
 	}
 }
 
@@ -42,7 +51,7 @@ func (g *glossary) sources(meta datasets.Meta) {
 	}
 	g.field("Sources", quantity(int(meta.Records), "record")+" used from "+quantity(len(meta.Sources), "file"))
 	for _, source := range meta.Sources[:min(listed, len(meta.Sources))] {
-		g.field("", fmt.Sprintf("%s (%.1f MB)", source.Name, float64(source.Bytes)/1e6))
+		g.line(fieldColumn, fmt.Sprintf("%s (%d kB)", source.Name, (source.Bytes+999)/1000))
 	}
 	if more := len(meta.Sources) - listed; more > 0 {
 		g.field("", fmt.Sprintf("and %d more (-o json has all)", more))
@@ -59,6 +68,7 @@ var lossHeadings = []struct {
 }
 
 func (g *glossary) losses(losses []datasets.Loss) {
+	advised := map[string]bool{}
 	for _, kind := range lossHeadings {
 		members := slices.DeleteFunc(slices.Clone(losses), func(l datasets.Loss) bool { return l.Severity != kind.severity })
 		if len(members) > 0 {
@@ -66,8 +76,12 @@ func (g *glossary) losses(losses []datasets.Loss) {
 		}
 		for _, loss := range members {
 			if loss.Where != "" && loss.Severity != datasets.Harmless {
-				loss.Reason += ", first at " + loss.Where
+				loss.Reason += " (" + loss.Where + ")"
 			}
+			if advised[loss.Advice] {
+				loss.Advice = ""
+			}
+			advised[loss.Advice] = true
 			g.counted(loss.Count, loss.Reason, loss.Advice)
 		}
 	}

@@ -122,14 +122,14 @@ func printVerification(out io.Writer, v verification) error {
 	switch {
 	case v.BetterFit != nil:
 		g.field("Better fit", fmt.Sprintf("--policy %s explains %s", v.BetterFit.Policy, v.BetterFit))
-	case v.Checked > 0 && !v.Enough():
+	case v.Checked > 0 && !v.Enough() && !v.Coverage.Weak():
 		g.field("Better fit", "none among the other releases and scoring strategies; if the scheduler has a configuration file, give it with --policy")
 	}
 	if len(v.Causes) > 0 {
 		g.heading("Not explained, by likely cause")
 	}
 	for _, tally := range v.Causes {
-		g.counted(int64(tally.Count), tally.Cause.Meaning())
+		g.counted(int64(tally.Count), tally.Cause.Meaning(), "")
 	}
 	g.misses(v.Unexplained)
 	g.coverage(v.Coverage)

@@ -209,3 +209,12 @@ func BenchmarkVerifySample(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkTell(b *testing.B) {
+	script, policy := generate(b, datasets.Recipe{Workload: "week", Seed: 1}), parse(b, "")
+	for b.Loop() {
+		if _, err := Tell(b.Context(), script, script.Trace.Pods[len(script.Lives)-1].UID, policy); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

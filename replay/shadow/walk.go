@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 )
@@ -35,6 +36,8 @@ type walk struct {
 	opened bool
 	// failed are the pending pods that have been tried.
 	failed map[datasets.PodID]bool
+	// retriesAtOnce says that the recorded scheduler's release does not wait out a backoff when idle.
+	retriesAtOnce bool
 	// round counts the decisions, and heldIn is the latest in which a change was held back: by pod,
 	// then by node, and last for all other objects.
 	round  int32
@@ -73,8 +76,10 @@ func (s *stop) explaining(by *scheduler.Scheduler, seed uint64) scheduler.Turn {
 
 func newWalk(script *replay.Script) *walk {
 	trace := script.Trace
+	recorded, err := policies.Parse(policies.Recorded, nil, trace.Release)
 	return &walk{
-		agenda: newAgenda(script), script: script, trace: trace,
+		retriesAtOnce: err == nil && recorded.Rules.PopFromBackoff,
+		agenda:        newAgenda(script), script: script, trace: trace,
 		cluster: scheduler.NewCluster(trace), nominations: &scheduler.Nominations{}, failed: map[datasets.PodID]bool{},
 		pods: make([]*scheduler.Pod, len(trace.Pods)), met: make([]bool, len(trace.Pods)),
 		heldIn: make([]int32, len(trace.Pods)+len(trace.Nodes)+1), described: make([]bool, len(trace.Nodes)),
@@ -133,7 +138,7 @@ func (w *walk) deliver(position int, d *decision) bool {
 	}
 	w.apply(change)
 	// Freed room wakes the pods that failed. Most of their attempts leave no write.
-	if len(w.failed) > 0 && freesRoom(change) {
+	if w.retriesAtOnce && len(w.failed) > 0 && freesRoom(change) {
 		w.cluster.Snapshot()
 	}
 	return true
