@@ -1,14 +1,56 @@
 package main
 
 import (
-	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report"
+	"github.com/schedlens/schedlens/tui"
 )
 
-// explore opens a run in the terminal UI.
+func init() { commands = append(commands, newExplore) }
+
+func newExplore() *cobra.Command {
+	return &cobra.Command{
+		Use:   "explore RUN",
+		Short: "Browse a run's decision diffs in the terminal",
+		Long: `Browse a stored run, from its verdict down to one plugin's score for one node.
+
+Enter goes deeper and Esc comes back. The keys 1 to 7 switch views, / filters, e changes a setting
+of the candidate and replays, ? lists every key and q quits.
+
+If standard output is not a terminal, the run's summary is printed instead.`,
+		Example: `  schedlens replay audit.log --candidate 1.36 --out upgrade
+  schedlens explore upgrade`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usageErrorf("name one run, a folder made by schedlens replay --out; or try schedlens demo --explore")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(command *cobra.Command, args []string) error {
+			run, err := diff.Open(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return explore(command, run)
+		},
+	}
+}
+
+// explore opens a run in the terminal UI or, where that cannot be drawn, prints its summary.
 func explore(command *cobra.Command, run *diff.Run) error {
-	return errors.ErrUnsupported
+	switch {
+	case !term.IsTerminal(int(os.Stdout.Fd())):
+		command.PrintErrln("Standard output is not a terminal, so here is the summary instead. For more, use schedlens report.")
+	case os.Getenv("TERM") == "dumb":
+		command.PrintErrln("This terminal cannot draw the UI (TERM=dumb), so here is the summary instead. For more, use schedlens report.")
+	default:
+		return tui.Explore(command.Context(), run, version())
+	}
+	return report.Summary(command.OutOrStdout(), run)
 }

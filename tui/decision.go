@@ -1,0 +1,227 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// decision explains one pod. It shows what the pod's diff has at once, and the rest after a replay.
+type decision struct {
+	pager
+	*session
+	pod, uid string
+	// at is the position of its diff, or None for a pod that fares the same on both sides.
+	at int32
+	// list is the one that it was opened from, or nil.
+	list        *pods
+	explanation *diff.Explanation
+}
+
+func newDecision(s *session, at int32, list *pods) *decision {
+	return &decision{session: s, pod: s.diffs[at].PodName(), uid: s.diffs[at].UID, at: at, list: list}
+}
+
+func (s *session) explain(at int32) effect { return open(newDecision(s, at, nil)) }
+
+// explainPod is for a pod that need not have a diff.
+func (s *session) explainPod(pod, uid string) effect {
+	return s.withDiffs(func() effect {
+		for i := range s.diffs {
+			if s.diffs[i].UID == uid {
+				return s.explain(int32(i))
+			}
+		}
+		return open(&decision{session: s, pod: pod, uid: uid, at: datasets.None})
+	})
+}
+
+// row returns its diff, or nil.
+func (v *decision) row() *diff.Diff {
+	if v.at == datasets.None {
+		return nil
+	}
+	return &v.diffs[v.at]
+}
+
+func (v *decision) title() string { return v.pod }
+
+func (v *decision) needs() *job {
+	if v.explanation != nil {
+		return nil
+	}
+	return &job{label: "Replaying to explain it", work: func(ctx context.Context, progress func(float64)) (effect, error) {
+		explanation, err := v.source.Explain(ctx, v.uid, progress)
+		return func(*model) { v.explanation, v.laidOut = explanation, 0 }, err
+	}}
+}
+
+func (v *decision) actions() []action {
+	d := v.row()
+	knockOn := d != nil && !d.Direct
+	decided := v.explanation != nil && (v.explanation.Baseline.Decision != nil || v.explanation.Candidate.Decision != nil)
+	actions := []action{
+		bind("the pod that this is a knock-on of", func() effect { return v.explain(d.Cause) }, "enter", "d").hinted("its cause").when(knockOn),
+		bind("the decision at the root of the chain", func() effect { return v.explain(d.Root) }, "r").hinted("root cause").when(knockOn),
+		bind("every node's verdict and scores", func() effect { return open(newVerdicts(v.tables(), v.plugin())) }, "s").hinted("all nodes").when(decided),
+		bind("the knock-ons of this decision", func() effect {
+			return v.openPods("knock-ons", func(other *diff.Diff) bool { return other.Root == v.at && other != d }, datasets.None)
+		}, "K").hinted("knock-ons").when(d != nil && d.Direct),
+		bind("copy the name", always(copyText(v.pod)), "c"),
+	}
+	if v.list != nil {
+		actions = append(actions, bind("next pod of the list (also ]c)", always(v.step(1)), "]").hinted("next pod"),
+			bind("previous pod of the list (also [c)", always(v.step(-1)), "["))
+	}
+	return slices.Concat(actions, v.podActions(d), v.pager.actions())
+}
+
+// step moves the list's cursor and takes this view's place with the pod there.
+func (v *decision) step(by int) effect {
+	return func(m *model) {
+		to := v.list.cursor + by
+		if to != clamp(to, len(v.list.shown)) {
+			m.notice = "The list ends here."
+			return
+		}
+		v.list.cursor = to
+		back(m)
+		open(newDecision(v.session, v.list.position(), v.list))(m)
+	}
+}
+
+// plugin returns the one that decided, or "".
+func (v *decision) plugin() string {
+	if d := v.row(); d != nil {
+		return d.Plugin
+	}
+	return ""
+}
+
+func (v *decision) draw(width, height int) []line {
+	title := bold.of(v.pod)
+	if d := v.row(); d != nil {
+		title = join(title.squeeze(width-32), gap(2), harmLabel(d.Harm), gap(2), causeLabel(d))
+	}
+	return append([]line{rule(title, width)}, v.show(v.write, width, height-1)...)
+}
+
+func (v *decision) write(width int) []line {
+	half := (width - gutter) / 2
+	var lines []line
+	if d := v.row(); d == nil {
+		lines = paragraph(nil, plain, "It fares the same on both sides.", width)
+	} else {
+		lines = append(v.why(v.at, width), sideBySide(half, func(side diff.Side) []line {
+			return paragraph(sideHeading(side).fit(labelWidth), plain, outcome(*d.Of(side)), half)
+		})...)
+	}
+	if v.explanation == nil {
+		return slices.Concat(lines, v.chain(width), []line{nil, dim.of("The scores and the pod's life on each side follow when the replay is done.")})
+	}
+	decided, life := v.tables()[0].write(v.plugin(), width), v.life(width)
+	if d := v.row(); d != nil && d.Direct {
+		return slices.Concat(lines, decided, life)
+	}
+	return slices.Concat(lines, v.chain(width), life, decided)
+}
+
+func sideBySide(half int, write func(diff.Side) []line) []line {
+	return beside(write(diff.Baseline), write(diff.Candidate), half)
+}
+
+// tables returns the ways to compare the decision, the most telling first.
+func (v *decision) tables() []comparison {
+	e := v.explanation
+	own := comparison{"each side on its own cluster", diff.Pair[*replay.Table]{Baseline: e.Baseline.Decision, Candidate: e.Candidate.Decision}}
+	same := comparison{"both policies on the same cluster", diff.Pair[*replay.Table]{Baseline: e.Rival, Candidate: e.Candidate.Decision}}
+	switch d := v.row(); {
+	case e.Rival == nil || e.Candidate.Decision == nil:
+		return []comparison{own}
+	case v.run.Mode == diff.Shadow:
+		return []comparison{same}
+	case d != nil && d.Direct && same.disagrees():
+		return []comparison{same, own}
+	}
+	return []comparison{own, same}
+}
+
+// chainEnds is how many links are shown at each end of a long chain.
+const chainEnds = 3
+
+// chain lists the pods between a knock-on and its direct cause.
+func (v *decision) chain(width int) []line {
+	if d := v.row(); d == nil || d.Direct {
+		return nil
+	}
+	chain := diff.Chain(v.diffs, v.at)[1:]
+	lines := []line{nil, rule(join(bold.of("Chain of causes"), dim.of("  "+diff.Count(len(chain), "step")+" back")), width)}
+	for i, at := range chain {
+		switch d, folded := &v.diffs[at], len(chain)-2*chainEnds; {
+		case i < chainEnds || i >= len(chain)-chainEnds || folded == 1:
+			change := join(placementLabel(d.Baseline), dim.of(" → "), placementLabel(d.Candidate))
+			if d.Retimed {
+				change = join(dim.of("waited "), waitChange(d))
+			}
+			change = change.squeeze(width/2 - 2)
+			lines = append(lines, join(causeLabel(d).fit(labelWidth), podLabel(d.Namespace, d.Name).squeeze(width-labelWidth-2-change.width()), gap(2), change))
+		case i == chainEnds:
+			lines = append(lines, dim.f("%*s… %s more", labelWidth, "", diff.Number(folded)))
+		}
+	}
+	return lines
+}
+
+// life shows the two timelines together, with what happened at one time on one row.
+func (v *decision) life(width int) []line {
+	const offsetWidth = 9
+	e, half := v.explanation, (width-offsetWidth-gutter)/2
+	rows := align(e.Baseline.Timeline, e.Candidate.Timeline, func(entry *replay.Entry) datasets.Time { return entry.At },
+		func(a, b *replay.Entry) bool { return a.Kind == b.Kind })
+	if len(rows) == 0 {
+		return nil
+	}
+	start := rows[0].at
+	lines := []line{nil, rule(join(bold.of("Its life"), dim.of("  from "+v.clock(start))), width),
+		join(gap(offsetWidth), sideBySide(half, func(side diff.Side) []line { return []line{sideHeading(side)} })[0])}
+	for _, row := range rows {
+		offset := dim.of("+" + diff.Seconds(row.at.Sub(start).Seconds()))
+		for _, l := range lifeRow(row, half) {
+			lines, offset = append(lines, join(offset.fit(offsetWidth), l)), nil
+		}
+	}
+	return lines
+}
+
+func lifeRow(row aligned[replay.Entry], half int) []line {
+	if row.Baseline != nil && row.Candidate != nil && *row.Baseline == *row.Candidate {
+		return paragraph(dim.of("both: "), dim, entryText(row.Baseline), 2*half+gutter)
+	}
+	return sideBySide(half, func(side diff.Side) []line {
+		entry := *row.Of(side)
+		if entry == nil {
+			return nil
+		}
+		ink := map[string]ink{"bound": good, "failed": dim, "nominated": warning, "cleared": warning | bold, "preempts": bad, "autoscaler": accent}[entry.Kind]
+		if strings.HasPrefix(entry.Text, "preempted") {
+			ink = bad
+		}
+		return paragraph(nil, ink, entryText(entry), half)
+	})
+}
+
+func entryText(entry *replay.Entry) string {
+	text := entry.Text
+	if entry.Kind == "failed" || entry.Kind == "autoscaler" {
+		text = entry.Kind + ": " + text
+	}
+	if entry.Repeats > 0 {
+		text += fmt.Sprintf(" (×%s)", diff.Number(entry.Repeats+1))
+	}
+	return text
+}

@@ -1,0 +1,130 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/replay/report"
+)
+
+// The smallest window that is drawn in.
+const (
+	leastWidth  = 60
+	leastHeight = 16
+)
+
+// frame draws the whole screen: a header, the tabs, the view, hints and a status line.
+func (m *model) frame() []line {
+	if m.width < leastWidth || m.height < leastHeight {
+		text := fmt.Sprintf("This window is %dx%d, and %dx%d is needed. Enlarge it, or quit with ctrl+c and use schedlens report.",
+			m.width, m.height, leastWidth, leastHeight)
+		return filled(paragraph(nil, plain, text, m.width), m.height)
+	}
+	width := m.width - 2 // a margin on each side
+	banner := m.banner(width)
+	height := m.height - 4 - len(banner)
+	body := filled(m.top().draw(width, height), height) // first, as the status depends on what fits
+	lines := slices.Concat([]line{m.header(width), m.tabBar(width)}, body, banner, []line{m.hints(width), m.statusLine(width)})
+	for i := range lines {
+		lines[i] = join(gap(1), lines[i].cut(width))
+	}
+	return lines
+}
+
+func (m *model) header(width int) line {
+	run := m.session.run
+	left := join((accent | bold).of("schedlens  "), (baselineInk | bold).of(run.Policies.Baseline), dim.of(" → "),
+		(candidateInk | bold).of(report.CandidateName(&run.Summary)))
+	facts := []string{run.Trace.Cluster, string(run.Mode), fmt.Sprint("seed ", run.Seed), report.Window(&run.Trace)}
+	for facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }); len(facts) > 0; facts = facts[:len(facts)-1] {
+		if right := dim.of(strings.Join(facts, " · ")); left.width()+right.width()+2 <= width {
+			return spread(left, right, width)
+		}
+	}
+	return left.squeeze(width)
+}
+
+func (m *model) tabBar(width int) line {
+	draw := func(padding string, short bool) (bar line) {
+		for i, name := range tabs {
+			switch {
+			case i == m.tab():
+				bar = join(bar, (accent|bold|inverse).f(" %d %s ", i+1, name))
+			case short:
+				bar = join(bar, accent.f(" %d", i+1), dim.f(" %.4s", name))
+			default:
+				bar = join(bar, accent.f(" %d", i+1), dim.f(" %s ", name))
+			}
+			bar = join(bar, plain.of(padding))
+		}
+		return bar
+	}
+	if bar := draw(" ", false); bar.width() <= width {
+		return bar
+	}
+	if bar := draw("", false); strings.TrimRight(bar.slice(width, 2*width).String(), " ") == "" {
+		return bar.slice(0, width)
+	}
+	return draw("", true)
+}
+
+// banner shows an error in full, above the hints.
+func (m *model) banner(width int) []line {
+	if m.problem == nil {
+		return nil
+	}
+	lines := []line{rule((bad | bold).of("Error"), width)}
+	for text := range strings.SplitSeq(m.problem.Error(), "\n") {
+		lines = append(lines, paragraph(nil, bad, text, width)...)
+	}
+	return atMost(lines, m.height/3, width)
+}
+
+func (m *model) hints(width int) line {
+	if m.prompt != nil {
+		return m.prompt.advice()
+	}
+	hint := func(keys, text string) line { return join((accent | bold).of(keys), dim.of(" "+text)) }
+	var hints line
+	var taken []string
+	help := hint("?", "help")
+	for _, a := range m.actions() {
+		if keys := a.Help().Key; a.Enabled() && a.hint != "" && !slices.Contains(taken, keys) {
+			if more := join(hints, hint(keys, a.hint), gap(2)); more.width()+help.width() <= width {
+				hints, taken = more, append(taken, keys)
+			}
+		}
+	}
+	return join(hints.fit(width-help.width()), help)
+}
+
+func (m *model) statusLine(width int) line {
+	if m.prompt != nil {
+		return m.prompt.draw(width)
+	}
+	status := dim.of(m.top().status()).cut(width * 2 / 3)
+	if j := cmp.Or(m.working, m.loading); j != nil {
+		if status = warning.of(j.label + "…").cut(width / 2); j.share > 0 {
+			status = join(status, gap(1), bar(warning, int64(100*j.share), 100, 10), warning.f(" %2.0f%%", 100*j.share))
+		}
+	}
+	if m.notice != "" {
+		return warning.of(m.notice)
+	}
+	return spread(m.crumbs(width-status.width()-2), status, width)
+}
+
+// crumbs names the views on the stack, or as many of the top ones as fit.
+func (m *model) crumbs(width int) line {
+	crumbs := bold.of(m.top().title()).squeeze(width)
+	for _, v := range slices.Backward(m.stack[:len(m.stack)-1]) {
+		more := join(dim.of(v.title()+" › "), crumbs)
+		if more.width()+4 > width {
+			return join(dim.of("… › "), crumbs.squeeze(width-4))
+		}
+		crumbs = more
+	}
+	return crumbs
+}

@@ -1,0 +1,57 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+)
+
+// help lists the keys of the view under it, from their declarations.
+type help struct{ page }
+
+func showHelp(m *model) {
+	under := m.top()
+	local, global := under.actions(), m.globalActions()
+	write := func(width int) []line {
+		if width < wide {
+			return slices.Concat(listKeys("In this view", local, width), listKeys("Everywhere", global, width), glossary(width))
+		}
+		half := (width - gutter) / 2
+		return beside(listKeys("In this view", local, half), append(listKeys("Everywhere", global, half), glossary(half)...), half)
+	}
+	open(&help{page{name: "help", write: write}})(m)
+}
+
+const termWidth = 23
+
+func listKeys(title string, actions []action, width int) []line {
+	lines := []line{rule(bold.of(title), width)}
+	for _, a := range actions {
+		keys := a.Help().Key
+		if keys == a.Keys()[0] {
+			keys = strings.Join(a.Keys(), " ")
+		}
+		if a.Enabled() {
+			lines = append(lines, paragraph((accent|bold).of(keys).fit(termWidth), plain, a.Help().Desc, width)...)
+		}
+	}
+	return append(lines, nil)
+}
+
+func glossary(width int) []line {
+	lines := []line{rule(bold.of("Words and signs"), width)}
+	for _, entry := range [][2]string{
+		{"direct", "the two policies disagree about this pod on the very same cluster"},
+		{"knock-on", "it differs only because an earlier pod did"},
+		{"- stranded", "it never gets a node under the candidate"},
+		{"! preempted, disrupted", "it is lost to another pod, or with its node"},
+		{"! delayed", "it waits longer for a node"},
+		{"! concentrated", "the workload ends up on fewer nodes or in fewer zones"},
+		{"> moved", "it runs on another node"},
+		{"+ improved", "it gets a node, gets it sooner, or is spared a loss"},
+		{"~", "a total's change is within the noise of the seeds"},
+		{"fidelity", "the share of recorded bindings that the baseline explains"},
+	} {
+		lines = append(lines, paragraph(bold.of(entry[0]).fit(termWidth), plain, entry[1], width)...)
+	}
+	return lines
+}

@@ -1,0 +1,132 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// loops shows what the autoscaler decided on each side, aligned by time.
+type loops struct {
+	table[loopRow]
+	*session
+	hasRows bool
+}
+
+type loopRow = aligned[diff.LoopRow]
+
+func newLoops(s *session) view {
+	v := &loops{session: s}
+	v.table = table[loopRow]{
+		columns: []column[loopRow]{
+			{cell: loopSign},
+			{title: heading("AT"), cell: func(r *loopRow) line { return dim.of(s.clock(r.at)) }},
+			loopColumn(diff.Baseline), loopColumn(diff.Candidate),
+		},
+		search: search[loopRow]{
+			example: "text  !text  one|other  is:changed",
+			has: func(r *loopRow, word string) bool {
+				has := func(l *diff.LoopRow) bool {
+					return l != nil && mentions(word, l.Action, l.Group, l.Node, l.Pod, l.Text)
+				}
+				return has(r.Baseline) || has(r.Candidate)
+			},
+			fields: map[string]func(*loopRow, string) bool{"is": func(r *loopRow, kind string) bool { return kind == "changed" && loopDiffers(r) }},
+		},
+		name: func(r *loopRow) string { return subjectOf(either(r)) }, preview: previewLoop,
+		empty: "The autoscaler decided nothing on either side.",
+	}
+	if !s.run.Request.Policies.Candidate.Autoscaler.On {
+		v.empty = "The autoscaler is off in this run: nodes come and go as they were recorded. To simulate it on both sides, press e and enter autoscaler=on."
+	}
+	return v
+}
+
+func either(r *loopRow) *diff.LoopRow { return cmp.Or(r.Candidate, r.Baseline) }
+
+func subjectOf(l *diff.LoopRow) string { return cmp.Or(l.Pod, l.Node, l.Group) }
+
+func loopDiffers(r *loopRow) bool {
+	b, k := r.Baseline, r.Candidate
+	return b == nil || k == nil || b.Text != k.Text || b.Group != k.Group || subjectOf(b) != subjectOf(k)
+}
+
+func loopSign(r *loopRow) line {
+	switch {
+	case r.Baseline == nil:
+		return (warning | bold).of("+")
+	case r.Candidate == nil:
+		return (warning | bold).of("-")
+	case loopDiffers(r):
+		return accent.of(">")
+	}
+	return gap(1)
+}
+
+func loopColumn(side diff.Side) column[loopRow] {
+	return column[loopRow]{title: sideHeading(side), least: 16, cell: func(r *loopRow) line {
+		switch l := *r.Of(side); {
+		case l == nil:
+			return faint.of("·")
+		case loopDiffers(r):
+			return join(sideInk(side).of(l.Action), plain.of(" "+subjectOf(l)))
+		default:
+			return dim.of(l.Action + " " + subjectOf(l))
+		}
+	}}
+}
+
+func previewLoop(r *loopRow, width int) (lines []line) {
+	for _, side := range diff.Sides {
+		if l := *r.Of(side); l != nil {
+			lines = append(lines, paragraph(sideHeading(side).fit(labelWidth), plain, "loop "+diff.Number(l.Loop)+": "+l.Text, width)...)
+		}
+	}
+	return lines
+}
+
+func (v *loops) title() string { return "autoscaler" }
+
+func (v *loops) needs() *job {
+	if v.hasRows {
+		return nil
+	}
+	return reading("Reading the loops", v.read, func(rows []loopRow) {
+		v.hasRows = true
+		v.setRows(rows, everyRow(len(rows)))
+	})
+}
+
+func (v *loops) read() ([]loopRow, error) {
+	all, err := v.source.LoadLoops()
+	var sides diff.Pair[[]diff.LoopRow]
+	for _, l := range all {
+		*sides.Of(l.Side) = append(*sides.Of(l.Side), l)
+	}
+	return align(sides.Baseline, sides.Candidate, func(l *diff.LoopRow) datasets.Time { return l.At },
+		func(a, b *diff.LoopRow) bool { return a.Action == b.Action && a.UID == b.UID }), err
+}
+
+func (v *loops) actions() []action {
+	r := v.selected()
+	aboutPod := r != nil && either(r).UID != ""
+	nodesThen := func() effect {
+		v.now = r.at
+		return open(newNodes(v.session))
+	}
+	return v.actionsAfter([]action{
+		bind("explain the pod", func() effect { return v.explainPod(either(r).Pod, either(r).UID) }, "enter", "d").hinted("explain pod").when(aboutPod),
+		bind("the nodes at this time", nodesThen, "enter", "d").hinted("nodes").when(r != nil && !aboutPod),
+	}, slices.Concat(
+		[]action{bind("changed only, or all", func() effect { return v.cycle("is", "changed") }, "D").hinted("changed only").when(len(v.rows) > 0)},
+		v.jumps("change", loopDiffers))...)
+}
+
+func (v *loops) draw(width, height int) []line {
+	if !v.hasRows {
+		return nil
+	}
+	return v.drawTitled(bold.of("The autoscaler's loops"), width, height)
+}

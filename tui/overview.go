@@ -1,0 +1,174 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report"
+)
+
+// overview is the first screen: the verdict, the totals and the findings.
+type overview struct {
+	table[diff.Finding]
+	*session
+	byHarm string
+}
+
+func newOverview(s *session) view {
+	o := &overview{session: s, byHarm: report.ByHarm(s.run.Findings)}
+	o.table = table[diff.Finding]{
+		columns: []column[diff.Finding]{
+			{title: heading("HARM"), cell: func(f *diff.Finding) line { return harmLabel(f.Harm) }},
+			{title: heading("WORKLOAD"), least: 16, cell: func(f *diff.Finding) line { return podLabel(f.Namespace, f.Name) }},
+			{title: heading("WHAT CHANGES"), least: 16, kind: sentences, cell: func(f *diff.Finding) line { return plain.of(f.Headline) }},
+			{title: heading("DIRECT"), kind: numbers, cell: func(f *diff.Finding) line { return tally(f.Direct) }},
+			{title: heading("SETTING"), least: 12, kind: sentences, spare: true, cell: func(f *diff.Finding) line { return dim.of(f.Setting) }},
+		},
+		sorts: []sorting[diff.Finding]{
+			{"N", "name", func(a, b *diff.Finding) int { return compareNames(a.Namespace, a.Name, b.Namespace, b.Name) }},
+			{"P", "pods affected", func(a, b *diff.Finding) int { return cmp.Compare(b.Diffs, a.Diffs) }},
+		},
+		search: o.findingSearch(), name: report.Subject, preview: previewFinding,
+	}
+	o.setRows(s.run.Findings, everyRow(len(s.run.Findings)))
+	return o
+}
+
+func (o *overview) findingSearch() search[diff.Finding] {
+	return search[diff.Finding]{
+		example: podFilterExample,
+		has: func(f *diff.Finding, word string) bool {
+			return named(f.Namespace, f.Name, word) || mentions(word, f.Kind, f.Harm.String(), f.Headline, f.Setting)
+		},
+		fields: map[string]func(*diff.Finding, string) bool{
+			"ns":      func(f *diff.Finding, namespace string) bool { return f.Namespace == namespace },
+			"harm":    suffers,
+			"setting": func(f *diff.Finding, setting string) bool { return strings.EqualFold(f.Setting, setting) },
+			"is":      func(f *diff.Finding, kind string) bool { return kind == directness(f.Direct > 0) },
+		},
+		labelled: func(selector labels.Selector) (func(*diff.Finding) bool, error) {
+			matches, err := o.podsLabelled(selector)
+			if err != nil {
+				return nil, err
+			}
+			diffs, err := o.source.LoadDiffs()
+			found := map[*diff.Finding]bool{}
+			for i := range diffs {
+				if matches(&diffs[i]) {
+					found[&o.run.Findings[diffs[i].Finding]] = true
+				}
+			}
+			return func(f *diff.Finding) bool { return found[f] }, err
+		},
+	}
+}
+
+// suffers reports whether any of a finding's pods has a harm, even if that is not its worst.
+func suffers(f *diff.Finding, harm string) bool {
+	counts := [...]int32{
+		diff.Stranded: f.Stranded, diff.Preempted: f.Preempted, diff.Disrupted: f.Disrupted, diff.Delayed: f.Delayed,
+		diff.Moved: f.Moved, diff.Improved: f.Improved,
+	}
+	at := slices.Index(harmNames, harm)
+	return at == int(f.Harm) || at >= 0 && counts[at] > 0
+}
+
+func (o *overview) title() string { return "overview" }
+
+// needs reads the diffs ahead, while the user reads the first screen.
+func (o *overview) needs() *job {
+	if !o.hasDiffs {
+		return o.readDiffs(func(*model) {})
+	}
+	return o.table.needs()
+}
+
+func (o *overview) actions() []action {
+	found := len(o.rows) > 0
+	cause := func(f *diff.Finding) effect {
+		if f.Example == nil {
+			return o.openFinding(f)
+		}
+		return o.withDiffs(func() effect { return o.explain(o.diffs[f.Example.Diff].Root) })
+	}
+	return o.actionsAfter([]action{
+		bind("the workload's pods", o.on(o.openFinding), "enter", "d").hinted("pods").when(found),
+		bind("the decision at the root of this finding", o.on(cause), "r").hinted("root cause").when(found),
+	}, slices.Concat(
+		quickFilters(&o.table, func(f *diff.Finding) (string, diff.Harm) { return f.Namespace, f.Harm }),
+		o.jumps("direct", func(f *diff.Finding) bool { return f.Direct > 0 }),
+	)...)
+}
+
+func (o *overview) openFinding(f *diff.Finding) effect {
+	if f.Example == nil {
+		return open(&page{name: report.Subject(f), write: func(width int) []line { return previewFinding(f, width) }})
+	}
+	position := o.shown[o.cursor]
+	return o.openPods(report.Subject(f), func(d *diff.Diff) bool { return d.Finding == position }, f.Example.Diff)
+}
+
+func (o *overview) draw(width, height int) []line {
+	lines := atMost(verdict(o.run, width), height/3, width)
+	if len(o.rows) == 0 {
+		rest := slices.Concat(listSettings(o.run, width), listNotes(o.run, width), listTotals(o.run, width, height/3))
+		return atMost(append(lines, rest...), height, width)
+	}
+	room := max(3, height-len(lines)-max(min(len(o.rows), 8)+6, height*3/5))
+	if width < wide {
+		lines = append(lines, listTotals(o.run, width, room)...)
+	} else {
+		left := width - previewWidth - gutter
+		totals := listTotals(o.run, left, room)
+		aside := append(listSettings(o.run, previewWidth), listNotes(o.run, previewWidth)...)
+		lines = append(lines, beside(totals, atMost(aside, min(room, max(len(totals), height/4)), previewWidth), left)...)
+	}
+	title := join(bold.of("Findings"), dim.of("  "+o.byHarm))
+	return append(lines, o.drawTitled(title, width, height-len(lines))...)
+}
+
+// verdict says how much differs, and how far that can be believed.
+func verdict(run *diff.Run, width int) []line {
+	sign := (good | bold).of("✓ ")
+	switch {
+	case !run.Trust.Enough():
+		sign = (warning | bold).of("? ")
+	case len(run.Findings) > 0:
+		sign = harmLabel(run.Findings[0].Harm).slice(0, 2).with(bold)
+	}
+	facts := join(gap(2), dim.of("Fidelity "), plain.of(run.Trust.Fidelity.String()))
+	if caveats := len(run.Notes) + len(run.Trust.NotModelled) + len(run.Trust.Doubts); caveats > 0 {
+		facts = join(facts, dim.of(" · "), warning.of(diff.Count(caveats, "caveat")), dim.f(" under %d %s", evidenceTab+1, tabs[evidenceTab]))
+	}
+	lines := append(paragraph(sign, bold, report.Result(run), width), facts)
+	for _, doubt := range run.Trust.Doubts {
+		lines = append(lines, paragraph(gap(2), warning, doubt, width)...)
+	}
+	return lines
+}
+
+func previewFinding(f *diff.Finding, width int) []line {
+	lines := field("Why", plain, report.Cause(f), width)
+	e := f.Example
+	if e == nil {
+		return append(field("What", plain, f.Headline, width), lines...)
+	}
+	lines = append(lines, field("Example", plain, e.Pod+": "+e.Baseline.String()+" → "+e.Candidate.String(), width)...)
+	lines = append(lines, field("What", plain, f.Headline, width)...)
+	figures := func(label string, write func(*diff.Footprint) string) line {
+		return join(dim.of(label).fit(20), plain.of(write(&f.Baseline)).right(10), plain.of(write(&f.Candidate)).right(12))
+	}
+	return append(lines, nil,
+		join(gap(20), sideHeading(diff.Baseline).right(10), sideHeading(diff.Candidate).right(12)),
+		figures("wait, p50", func(p *diff.Footprint) string { return diff.Seconds(p.WaitP50) }),
+		figures("wait, p99", func(p *diff.Footprint) string { return diff.Seconds(p.WaitP99) }),
+		figures("wait, worst", func(p *diff.Footprint) string { return diff.Seconds(p.WaitWorst) }),
+		figures("never got a node", func(p *diff.Footprint) string { return diff.Number(p.Unfinished) }),
+		figures("running at the end", func(p *diff.Footprint) string { return diff.Number(p.Running) }),
+		figures("  on nodes", func(p *diff.Footprint) string { return diff.Number(p.Nodes) }),
+		figures("  in zones", func(p *diff.Footprint) string { return diff.Number(p.Zones) }))
+}

@@ -1,0 +1,196 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// A comparison is two tables of one pod's decision. A side that never tried the pod has none.
+type comparison struct {
+	name string
+	diff.Pair[*replay.Table]
+}
+
+func (c comparison) disagrees() bool {
+	b, k := c.Baseline, c.Candidate
+	return b.Chosen != k.Chosen || b.PreemptsOn != k.PreemptsOn || !slices.Equal(b.Victims, k.Victims)
+}
+
+// choice returns the node that a side takes, at once or by preempting, or "".
+func (c comparison) choice(side diff.Side) string {
+	if t := *c.Of(side); t != nil {
+		return cmp.Or(t.Chosen, t.PreemptsOn)
+	}
+	return ""
+}
+
+// A nodeRow is what each side makes of one node. A side that did not look at it has nil.
+type nodeRow struct {
+	name string
+	diff.Pair[*replay.NodeVerdict]
+}
+
+// choices returns the rows of the one or two nodes that the sides take.
+func (c comparison) choices() (rows []nodeRow) {
+	for _, name := range slices.Compact([]string{c.choice(diff.Baseline), c.choice(diff.Candidate)}) {
+		row := nodeRow{name: name}
+		for _, side := range diff.Sides {
+			if t := *c.Of(side); t != nil {
+				*row.Of(side) = t.Node(name)
+			}
+		}
+		if name != "" {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// write shows what each side decided, and how each judged the nodes that they took.
+func (c comparison) write(decider string, width int) []line {
+	if c.Baseline == nil && c.Candidate == nil {
+		return nil
+	}
+	half := (width - gutter) / 2
+	lines := []line{nil, rule(join(bold.of("The decision"), dim.of("  "+c.name)), width)}
+	lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.tell(side, half) })...)
+	return append(lines, c.scores(decider, width)...)
+}
+
+// tell says what one side decided, and why it refused the other's node if it did.
+func (c comparison) tell(side diff.Side, width int) (lines []line) {
+	label := sideHeading(side).fit(labelWidth)
+	switch t := *c.Of(side); {
+	case t == nil:
+		return paragraph(label, dim, "never tries it", width)
+	case t.ByNomination:
+		lines = paragraph(label, plain, "takes "+t.Chosen+", its nominated node, without scoring", width)
+	case t.Chosen != "":
+		lines = paragraph(label, plain, "picks "+t.Chosen, width)
+	case t.PreemptsOn != "":
+		lines = append(paragraph(label, plain, "preempts on "+t.PreemptsOn, width), field("Victims", bad, strings.Join(t.Victims, ", "), width)...)
+	default:
+		lines = append(paragraph(label, warning, "finds no node", width), paragraph(nil, dim, t.Message, width)...)
+	}
+	for _, row := range c.choices() {
+		if v := *row.Of(side); v != nil && !v.Feasible {
+			lines = append(lines, field("Refuses", warning, row.name+": "+refusal(v), width)...)
+		}
+	}
+	return lines
+}
+
+func refusal(v *replay.NodeVerdict) string {
+	text := strings.Join(v.Reasons, ", ") + " (" + v.Filter + ")"
+	if len(v.HeldBy) > 0 {
+		return "held for " + strings.Join(v.HeldBy, ", ") + "; " + text
+	}
+	return text
+}
+
+// totalRow stands for the sum among the plugins.
+const totalRow = "Total"
+
+func score(v *replay.NodeVerdict, plugin string) (points int64, scored bool) {
+	switch {
+	case v == nil || v.Total == nil:
+		return 0, false
+	case plugin == totalRow:
+		return *v.Total, true
+	}
+	points, scored = v.Scores[plugin]
+	return points, scored
+}
+
+// plugins returns those that scored on either side, the one that decided first.
+func (c comparison) plugins(decider string) (plugins []string) {
+	for _, side := range diff.Sides {
+		if t := *c.Of(side); t != nil {
+			plugins = append(plugins, t.Plugins...)
+		}
+	}
+	slices.Sort(plugins)
+	plugins = slices.Compact(plugins)
+	if at := slices.Index(plugins, decider); at > 0 {
+		plugins = slices.Insert(slices.Delete(plugins, at, at+1), 0, decider)
+	}
+	return plugins
+}
+
+// scoreRange returns the least and the most that a plugin gives some nodes, and whether it scored any.
+func scoreRange(rows []nodeRow, plugin string) (least, most int64, scored bool) {
+	var all []int64
+	for i := range rows {
+		for _, side := range diff.Sides {
+			if points, scored := score(*rows[i].Of(side), plugin); scored {
+				all = append(all, points)
+			}
+		}
+	}
+	if len(all) == 0 {
+		return 0, 0, false
+	}
+	return slices.Min(all), slices.Max(all), true
+}
+
+// scores has a bar for each plugin, node and side. Plugins that give all the same are folded.
+func (c comparison) scores(decider string, width int) (lines []line) {
+	rows, half := c.choices(), (width-gutter)/2
+	var level []string
+	for _, plugin := range append(c.plugins(decider), totalRow) {
+		least, most, scored := scoreRange(rows, plugin)
+		if least == most && plugin != totalRow && plugin != decider {
+			if scored {
+				level = append(level, plugin+" "+diff.Number(most))
+			}
+		} else if scored {
+			lines = append(lines, pluginTitle(plugin, decider))
+			lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.bars(side, rows, plugin, fullScale(most), half) })...)
+		}
+	}
+	if len(level) > 0 {
+		lines = append(lines, paragraph(dim.of("Level: "), dim, strings.Join(level, ", "), width)...)
+	}
+	return lines
+}
+
+// fullScale rounds up to a weight times 100, the most that a plugin of that weight can give.
+func fullScale(points int64) int64 { return max(1, (points+99)/100) * 100 }
+
+func pluginTitle(plugin, decider string) line {
+	if plugin == decider {
+		return join((warning | bold).of("▶ "+plugin), warning.of("  decides"))
+	}
+	return bold.of("  " + plugin)
+}
+
+func (c comparison) bars(side diff.Side, rows []nodeRow, plugin string, scale int64, width int) (lines []line) {
+	const numberWidth, markWidth = 5, 6
+	nameWidth, best := 0, int64(0)
+	var all []int64
+	for _, row := range rows {
+		nameWidth = min(max(nameWidth, len(row.name)), width*2/5)
+		if points, scored := score(*row.Of(side), plugin); scored {
+			all, best = append(all, points), max(best, points)
+		}
+	}
+	for _, row := range rows {
+		name := join(gap(2), plain.of(row.name).squeeze(nameWidth).fit(nameWidth+1))
+		points, scored := score(*row.Of(side), plugin)
+		if !scored {
+			lines = append(lines, join(name, dim.of("not scored")))
+			continue
+		}
+		var lead line
+		if points == best && points > slices.Min(all) {
+			lead = (sideInk(side) | bold).f(" +%d", points-slices.Min(all))
+		}
+		barWidth := min(40, width-name.width()-numberWidth-markWidth)
+		lines = append(lines, join(name, bar(sideInk(side), points, scale, barWidth), plain.of(diff.Number(points)).right(numberWidth), lead))
+	}
+	return lines
+}

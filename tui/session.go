@@ -1,0 +1,123 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// A source is the part of a run that takes time to get.
+type source interface {
+	LoadDiffs() ([]diff.Diff, error)
+	LoadLoops() ([]diff.LoopRow, error)
+	LoadTrace() (*datasets.Trace, error)
+	NodesAt(datasets.Time) ([]diff.NodeUse, error)
+	Explain(ctx context.Context, uid string, progress func(float64)) (*diff.Explanation, error)
+}
+
+// A session is the browsing of one run.
+type session struct {
+	run    *diff.Run
+	source source
+	// previous is the session whose candidate was changed to make this one, or nil.
+	previous *session
+
+	diffs    []diff.Diff
+	hasDiffs bool
+	// now is the cursor in time, which the timeline and the nodes share.
+	now datasets.Time
+	// tabs keep their cursors and filters while another is shown.
+	tabs [len(tabs)]view
+}
+
+func newSession(run *diff.Run, from source) *session {
+	return &session{run: run, source: from, now: mostTelling(run.Timeline)}
+}
+
+func (s *session) readDiffs(then func(*model)) *job {
+	return &job{label: "Reading the diffs", work: func(context.Context, func(float64)) (effect, error) {
+		diffs, err := s.source.LoadDiffs()
+		return func(m *model) {
+			s.diffs, s.hasDiffs = diffs, true
+			then(m)
+		}, err
+	}}
+}
+
+// withDiffs puts off an effect until the diffs have been read.
+func (s *session) withDiffs(then func() effect) effect {
+	if s.hasDiffs {
+		return then()
+	}
+	return load(s.readDiffs(func(m *model) { m.apply(then()) }))
+}
+
+// clock writes a time in UTC, as exactly as the length of the window calls for.
+func (s *session) clock(at datasets.Time) string {
+	switch length := s.run.Trace.End.Sub(s.run.Trace.Start); {
+	case length > 24*time.Hour:
+		return at.UTC().Format("Jan 02 15:04:05")
+	case length > 30*time.Minute:
+		return at.UTC().Format(time.TimeOnly)
+	}
+	return at.UTC().Format("15:04:05.0")
+}
+
+// edit asks for a change to the candidate, and replays with it.
+func (s *session) edit(typed string) effect {
+	return ask(&prompt{
+		label: "Replay the candidate with: ", before: []rune(typed), complete: policies.Complete,
+		help: "setting=value, a release or a file, such as scoring=MostAllocated; tab completes",
+		submit: func(text string) (effect, error) {
+			if text == "" {
+				return nil, nil
+			}
+			request := s.run.Request
+			candidate, err := policies.Parse(text, request.Policies.Candidate, s.run.Trace.Release)
+			if err != nil {
+				return nil, err
+			}
+			request.Policies.Baseline, request.Policies.Candidate = policies.AlignAutoscaler(request.Policies.Baseline, candidate)
+			return work(s.replay(request, text)), nil
+		},
+	})
+}
+
+func (s *session) replay(request diff.Request, change string) *job {
+	return &job{label: "Replaying with " + change, work: func(ctx context.Context, progress func(float64)) (effect, error) {
+		trace, err := s.source.LoadTrace()
+		if err != nil {
+			return nil, err
+		}
+		run, err := diff.Compare(ctx, trace, request, progress)
+		return func(m *model) {
+			run.Version = m.version
+			next := newSession(run, run)
+			next.previous, m.prompt = s, nil
+			m.enter(next)
+			m.notice = fmt.Sprintf("Replayed with %s. u undoes that; ctrl+s saves this run.", change)
+		}, err
+	}}
+}
+
+func (s *session) askToSave() effect {
+	return ask(&prompt{label: "Save the run in the folder: ", help: "a new folder, for schedlens explore, report or export", submit: s.save})
+}
+
+// save refuses to replace a run, since one that is open may yet be read from there.
+func (s *session) save(dir string) (effect, error) {
+	switch {
+	case dir == "":
+		return nil, errors.New("name the folder to save the run in")
+	case datasets.KindOf(dir) != datasets.NotAFolder:
+		return nil, fmt.Errorf("%s already holds a %s; name a new folder", dir, datasets.KindOf(dir))
+	}
+	return work(&job{label: "Saving", work: func(ctx context.Context, _ func(float64)) (effect, error) {
+		return say("Saved in " + dir + "."), s.run.Save(ctx, dir, nil)
+	}}), datasets.CheckOutput(dir, datasets.Run)
+}

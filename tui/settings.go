@@ -1,0 +1,139 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// settings is the policy diff, followed by what the policies share, any of which can be changed.
+type settings struct {
+	table[setting]
+	*session
+}
+
+type setting struct {
+	diff.SettingUse
+	differs bool
+}
+
+// byUse returns the settings that differ, those that mattered most first.
+func byUse(run *diff.Run) []diff.SettingUse {
+	return slices.SortedStableFunc(slices.Values(run.Settings), func(a, b diff.SettingUse) int { return cmp.Compare(b.Exercised, a.Exercised) })
+}
+
+func newSettings(s *session) view {
+	var rows []setting
+	for _, use := range byUse(s.run) {
+		rows = append(rows, setting{use, true})
+	}
+	for _, v := range s.run.Request.Policies.Candidate.Values() {
+		if !slices.ContainsFunc(rows, func(r setting) bool { return r.Setting == v.Setting }) {
+			shared := policies.Difference{About: v.About, From: v.Value, To: v.Value, Sentence: "each policy " + v.Meaning}
+			rows = append(rows, setting{SettingUse: diff.SettingUse{Difference: shared}})
+		}
+	}
+	v := &settings{session: s, table: table[setting]{
+		columns: []column[setting]{
+			{title: heading("SETTING"), least: 30, kind: sentences, cell: func(r *setting) line { return r.ink(bold).of(r.Setting) }},
+			{title: sideHeading(diff.Baseline), least: 8, kind: sentences, cell: func(r *setting) line { return r.ink(baselineInk).of(r.From) }},
+			{title: sideHeading(diff.Candidate), least: 9, kind: sentences, cell: func(r *setting) line { return r.ink(candidateInk).of(r.To) }},
+			{title: heading("IN THIS RUN"), cell: (*setting).use},
+		},
+		sorts: []sorting[setting]{{"N", "name", func(a, b *setting) int { return cmp.Compare(a.Setting, b.Setting) }}},
+		search: search[setting]{example: "text  !text  one|other", has: func(r *setting, word string) bool {
+			return mentions(word, r.Setting, r.From, r.To, r.Sentence, r.Plugin)
+		}},
+		name: func(r *setting) string { return r.Setting }, preview: (*setting).preview,
+	}}
+	v.setRows(rows, everyRow(len(rows)))
+	return v
+}
+
+func (r *setting) ink(ifDiffers ink) ink {
+	if r.differs {
+		return ifDiffers
+	}
+	return dim
+}
+
+func (r *setting) use() line {
+	switch {
+	case !r.differs:
+		return dim.of("the same")
+	case r.Exercised > 0 || !r.Modelled:
+		return warning.of(r.Use())
+	}
+	return plain.of(r.Use())
+}
+
+func (r *setting) preview(width int) []line {
+	lines := field("Meaning", plain, r.Sentence, width)
+	if r.differs {
+		lines = append(lines, field("Change", plain, r.From+" → "+r.To, width)...)
+	} else {
+		lines = append(lines, field("Value", plain, r.To, width)...)
+	}
+	return append(lines, field("Plugin", plain, r.Plugin, width)...)
+}
+
+func (v *settings) title() string { return "policies" }
+
+func (v *settings) actions() []action {
+	caused := func(r *setting) effect {
+		if !r.differs {
+			return say("The policies agree on " + r.Setting + ". Press e to change it.")
+		}
+		return v.openPods("caused by "+r.Setting, func(d *diff.Diff) bool { return v.diffs[d.Root].Setting == r.Setting }, datasets.None)
+	}
+	edit := func() effect {
+		if r := v.selected(); r != nil {
+			return v.edit(r.Setting + "=")
+		}
+		return v.edit("")
+	}
+	return v.actionsAfter([]action{
+		bind("the pods that differ because of this setting", v.on(caused), "enter", "d").hinted("pods it changed"),
+		bind("change this setting of the candidate and replay", edit, "e").hinted("change and replay"),
+	})
+}
+
+func (v *settings) draw(width, height int) []line {
+	return v.drawTitled(join(bold.of("Policies"), dim.of("  "+settingsDiffering(v.run))), width, height)
+}
+
+func settingsDiffering(run *diff.Run) string {
+	switch len(run.Settings) {
+	case 0:
+		return "the two policies are identical"
+	case 1:
+		return "1 setting differs"
+	}
+	return diff.Count(len(run.Settings), "setting") + " differ"
+}
+
+// listSettings gives a line to each setting that mattered, and one to each kind of the rest.
+func listSettings(run *diff.Run, width int) []line {
+	if len(run.Settings) == 0 {
+		return nil
+	}
+	lines := []line{rule(join(bold.of("Policies"), dim.of("  "+settingsDiffering(run))), width)}
+	var uses []string
+	idle := map[string][]string{}
+	for _, s := range byUse(run) {
+		if s.Exercised > 0 {
+			lines = append(lines, spread(bold.of(s.Setting), warning.of(s.Use()), min(width, 78)))
+			lines = append(lines, paragraph(gap(2), plain, s.Sentence, width)...)
+		} else if idle[s.Use()] = append(idle[s.Use()], s.Setting); len(idle[s.Use()]) == 1 {
+			uses = append(uses, s.Use())
+		}
+	}
+	for _, use := range uses {
+		lines = append(lines, atMost(paragraph(nil, dim, use+": "+strings.Join(idle[use], ", "), width), 3, width)...)
+	}
+	return lines
+}

@@ -1,0 +1,149 @@
+package tui
+
+import "slices"
+
+// A column is as wide as the widest cell seen so far, if there is room.
+type column[T any] struct {
+	title line
+	cell  func(*T) line
+	// least is how narrow it may be made. With none it keeps its width.
+	least int
+	kind  columnKind
+	// spare columns are left out, the last first, before others get narrower than comfortable.
+	spare bool
+}
+
+type columnKind uint8
+
+const (
+	names columnKind = iota
+	numbers
+	sentences
+)
+
+const (
+	// comfortable is a width at which a name can still be told from its neighbours.
+	comfortable = 24
+	// wide is the width from which panes sit side by side.
+	wide         = 140
+	previewWidth = 52
+	// measuredRows are measured before they are seen, so that columns seldom shift while scrolling.
+	measuredRows = 100
+)
+
+func heading(text string) line { return (dim | bold).of(text) }
+
+// drawTitled draws the table under a rule, with its preview.
+func (t *table[T]) drawTitled(title line, width, height int) []line {
+	list := func(width, height int) []line {
+		return append([]line{rule(title, width)}, t.drawRows(width, height-1)...)
+	}
+	row := t.selected()
+	if t.preview == nil || t.previewHidden || row == nil || height < 9 {
+		return list(width, height)
+	}
+	if width >= wide {
+		left := width - previewWidth - gutter
+		preview := append([]line{rule(bold.of(t.name(row)).squeeze(previewWidth-4), previewWidth)}, t.preview(row, previewWidth)...)
+		return beside(filled(list(left, height), height), atMost(preview, height, previewWidth), left)
+	}
+	below := min(12, max(4, height/3, min(t.previewRows, height/2)))
+	below = max(below, height-len(t.listed)-3) // a short table leaves the rest to the preview
+	preview := append([]line{rule(bold.of(t.name(row)).squeeze(width-4), width)}, t.preview(row, width)...)
+	return append(filled(list(width, height-below), height-below), atMost(preview, below, width)...)
+}
+
+func (t *table[T]) drawRows(width, height int) []line {
+	switch {
+	case len(t.listed) == 0:
+		return paragraph(nil, plain, t.empty, width)
+	case len(t.shown) == 0:
+		return paragraph(nil, plain, "Nothing matches /"+t.filter.String()+". Esc clears the filter.", width)
+	}
+	t.height = max(1, height-1)
+	t.top = clamp(max(min(t.top, t.cursor), t.cursor-t.height+1), len(t.shown)-t.height+1)
+	visible := t.shown[t.top:min(len(t.shown), t.top+t.height)]
+	if t.widths == nil {
+		t.widths = make([]int, len(t.columns))
+		t.measure(t.listed[:min(len(t.listed), measuredRows)])
+	}
+	cells := t.measure(visible)
+	widths := t.layout(width - 1)
+	titles := make([]line, len(t.columns))
+	for i := range t.columns {
+		titles[i] = t.columns[i].title
+	}
+	lines := []line{join(gap(1), t.drawRow(titles, widths))}
+	for i := range visible {
+		if row := t.drawRow(cells[i], widths); t.top+i == t.cursor {
+			lines = append(lines, join(accent.of("▌"), row.fit(width-1).with(selected)))
+		} else {
+			lines = append(lines, join(gap(1), row))
+		}
+	}
+	return lines
+}
+
+// measure returns the cells of some rows, and widens the columns for them.
+func (t *table[T]) measure(rows []int32) [][]line {
+	cells := make([][]line, len(rows))
+	for i, at := range rows {
+		for c, column := range t.columns {
+			cell := column.cell(&t.rows[at])
+			if cells[i] = append(cells[i], cell); cell.width() > 0 {
+				t.widths[c] = max(t.widths[c], cell.width(), column.title.width())
+			}
+		}
+	}
+	return cells
+}
+
+// layout shares a width among the columns. One that gets none is not drawn.
+func (t *table[T]) layout(width int) []int {
+	widths := slices.Clone(t.widths)
+	needed := func(most int) int {
+		total := -2
+		for i, w := range widths {
+			if least := t.columns[i].least; w > 0 && least > 0 {
+				total += min(w, max(least, most)) + 2
+			} else if w > 0 {
+				total += w + 2
+			}
+		}
+		return total
+	}
+	for i, c := range slices.Backward(t.columns) {
+		if c.spare && needed(comfortable) > width {
+			widths[i] = 0
+		}
+	}
+	most := width
+	for most > 0 && needed(most) > width {
+		most--
+	}
+	for i, c := range t.columns {
+		if c.least > 0 {
+			widths[i] = min(widths[i], max(c.least, most))
+		}
+	}
+	return widths
+}
+
+func (t *table[T]) drawRow(cells []line, widths []int) (row line) {
+	for i, cell := range cells {
+		if widths[i] == 0 {
+			continue
+		}
+		switch t.columns[i].kind {
+		case names:
+			cell = cell.squeeze(widths[i])
+		case numbers:
+			cell = cell.right(widths[i])
+		}
+		if len(row) > 0 {
+			row = append(row, gap(2)...)
+		}
+		row = append(row, cell.fit(widths[i])...)
+	}
+	return row
+}

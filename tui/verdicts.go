@@ -1,0 +1,154 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// verdicts lists every node of one decision, with each side's total or its reason to refuse.
+type verdicts struct {
+	table[nodeRow]
+	// ways are the comparisons that there are, of which the first is shown.
+	ways    []comparison
+	decider string
+	best    int64
+}
+
+func newVerdicts(ways []comparison, decider string) view {
+	v := &verdicts{ways: ways, decider: decider}
+	v.table = table[nodeRow]{
+		columns: []column[nodeRow]{
+			{title: heading("NODE"), least: 16, cell: func(r *nodeRow) line { return plain.of(r.name) }},
+			v.column(diff.Baseline), v.column(diff.Candidate),
+		},
+		sorts: []sorting[nodeRow]{
+			{"N", "name", func(a, b *nodeRow) int { return cmp.Compare(a.name, b.name) }},
+			{"B", "the baseline's score", func(a, b *nodeRow) int { return cmp.Compare(standing(b.Baseline), standing(a.Baseline)) }},
+		},
+		search: search[nodeRow]{example: "text  !text  one|other", has: func(r *nodeRow, word string) bool {
+			return mentions(word, r.name, judgement(r.Baseline), judgement(r.Candidate))
+		}},
+		name: func(r *nodeRow) string { return r.name }, preview: v.breakDown, previewRows: 10,
+		empty: "The cluster had no nodes.",
+	}
+	v.list()
+	return v
+}
+
+// list puts the chosen nodes first, and the rest by the candidate's score.
+func (v *verdicts) list() {
+	c := v.ways[0]
+	rows, position := c.choices(), map[string]int{}
+	chosen := len(rows)
+	for i, row := range rows {
+		position[row.name] = i
+	}
+	for _, side := range diff.Sides {
+		t := cmp.Or(*c.Of(side), &replay.Table{})
+		for i := range t.Nodes {
+			verdict := &t.Nodes[i]
+			if _, listed := position[verdict.Name]; !listed {
+				position[verdict.Name], rows = len(rows), append(rows, nodeRow{name: verdict.Name})
+			}
+			*rows[position[verdict.Name]].Of(side) = verdict
+		}
+	}
+	slices.SortStableFunc(rows[chosen:], func(a, b nodeRow) int {
+		return cmp.Or(cmp.Compare(standing(b.Candidate), standing(a.Candidate)), cmp.Compare(standing(b.Baseline), standing(a.Baseline)))
+	})
+	_, v.best, _ = scoreRange(rows, totalRow)
+	v.setRows(rows, everyRow(len(rows)))
+}
+
+// standing orders verdicts: absent, refused, feasible, then by score.
+func standing(v *replay.NodeVerdict) int64 {
+	switch points, scored := score(v, totalRow); {
+	case scored:
+		return points
+	case v == nil:
+		return -3
+	case !v.Feasible:
+		return -2
+	}
+	return -1
+}
+
+// judgement words a verdict that has no score.
+func judgement(v *replay.NodeVerdict) string {
+	switch {
+	case v == nil:
+		return "not there"
+	case !v.Feasible:
+		return refusal(v)
+	case v.Total == nil:
+		return "fits; not scored"
+	}
+	return ""
+}
+
+func (v *verdicts) column(side diff.Side) column[nodeRow] {
+	return column[nodeRow]{title: sideHeading(side), least: 25, kind: sentences, cell: func(r *nodeRow) line {
+		verdict, chosen := *r.Of(side), v.ways[0].choice(side) == r.name
+		switch points, scored := score(verdict, totalRow); {
+		case scored && chosen:
+			return join(bar(sideInk(side), points, v.best, 12), bold.of(diff.Number(points)).right(6), (sideInk(side) | bold).of(" chosen"))
+		case scored:
+			return join(bar(sideInk(side), points, v.best, 12), plain.of(diff.Number(points)).right(6))
+		case chosen && !verdict.Feasible:
+			return (bad | bold).of("preempts here")
+		case chosen:
+			return (sideInk(side) | bold).of("chosen")
+		case verdict != nil && !verdict.Feasible:
+			return join(warning.of("✗ "), dim.of(judgement(verdict)))
+		}
+		return dim.of(judgement(verdict))
+	}}
+}
+
+// breakDown shows every plugin's score for one node.
+func (v *verdicts) breakDown(r *nodeRow, width int) (lines []line) {
+	for _, side := range diff.Sides {
+		lines = append(lines, field(sideNames[side], plain, judgement(*r.Of(side)), width)...)
+	}
+	const numberWidth = 4
+	nameWidth := min(34, width/2)
+	barWidth := min(16, (width-nameWidth)/2-numberWidth-2)
+	for _, plugin := range v.ways[0].plugins(v.decider) {
+		_, most, scored := scoreRange([]nodeRow{*r}, plugin)
+		row := plain.of("  " + plugin)
+		if plugin == v.decider {
+			row = (warning | bold).of("▶ " + plugin)
+		}
+		row = row.squeeze(nameWidth).fit(nameWidth)
+		for _, side := range diff.Sides {
+			cell := gap(barWidth + numberWidth)
+			if points, scored := score(*r.Of(side), plugin); scored {
+				cell = join(bar(sideInk(side), points, fullScale(most), barWidth), plain.of(diff.Number(points)).right(numberWidth))
+			}
+			row = join(row, gap(2), cell)
+		}
+		if scored {
+			lines = append(lines, row)
+		}
+	}
+	return lines
+}
+
+func (v *verdicts) title() string { return "all nodes" }
+
+func (v *verdicts) actions() []action {
+	other := func() {
+		slices.Reverse(v.ways)
+		v.list()
+	}
+	return v.actionsAfter([]action{
+		bind("compare "+v.ways[len(v.ways)-1].name, just(other), "o").hinted(v.ways[len(v.ways)-1].name).when(len(v.ways) > 1),
+	}, v.jumps("change", func(r *nodeRow) bool { return standing(r.Baseline) != standing(r.Candidate) })...)
+}
+
+func (v *verdicts) draw(width, height int) []line {
+	return v.drawTitled(join(bold.of("All nodes"), dim.of("  "+v.ways[0].name)), width, height)
+}

@@ -1,0 +1,96 @@
+package tui
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+var harmNames = diff.Harm(0).Names()
+
+func harmLabel(h diff.Harm) line {
+	switch h {
+	case diff.Stranded:
+		return bad.of("- " + h.String())
+	case diff.Preempted, diff.Disrupted:
+		return bad.of("! " + h.String())
+	case diff.Moved:
+		return accent.of("> " + h.String())
+	case diff.Improved:
+		return good.of("+ " + h.String())
+	}
+	return warning.of("! " + h.String())
+}
+
+func directness(direct bool) string {
+	if direct {
+		return "direct"
+	}
+	return "knock-on"
+}
+
+func podLabel(namespace, name string) line {
+	if namespace == "" {
+		return plain.of(name)
+	}
+	return join(dim.of(namespace+"/"), plain.of(name))
+}
+
+func compareNames(namespaceA, nameA, namespaceB, nameB string) int {
+	if namespaceA != namespaceB {
+		return cmp.Compare(namespaceA, namespaceB)
+	}
+	return strings.Compare(nameA, nameB)
+}
+
+func placementLabel(p diff.Placement) line {
+	switch {
+	case p.Fate == replay.Absent:
+		return dim.of(p.String())
+	case p.Node == "" || p.Loss != replay.NotLost:
+		return warning.of(p.String())
+	}
+	return plain.of(p.String())
+}
+
+// waitOf is a dash for a pod that never existed.
+func waitOf(p diff.Placement) string {
+	if p.Fate == replay.Absent {
+		return "-"
+	}
+	return diff.Seconds(p.WaitSeconds)
+}
+
+func sideHeading(side diff.Side) line {
+	return (sideInk(side) | bold).of(strings.ToUpper(side.String()))
+}
+
+// tally writes a count, faintly if it is zero.
+func tally(count int32) line {
+	if count == 0 {
+		return dim.of("0")
+	}
+	return plain.of(diff.Number(count))
+}
+
+const labelWidth = 10
+
+// field is a labelled paragraph, or nothing if there is no text.
+func field(label string, i ink, text string, width int) []line {
+	if text == "" {
+		return nil
+	}
+	return paragraph(dim.of(label).fit(labelWidth), i, text, width)
+}
+
+var sideNames = [...]string{diff.Baseline: "Baseline", diff.Candidate: "Candidate"}
+
+// outcome says where a pod ended up and how long it waited.
+func outcome(p diff.Placement) string {
+	if p.Fate == replay.Absent {
+		return "never existed"
+	}
+	return p.String() + "; waited " + waitOf(p)
+}
