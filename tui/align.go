@@ -13,19 +13,21 @@ type aligned[T any] struct {
 	diff.Pair[*T]
 }
 
-// align merges two lists that are in order of time. Items of one time that are alike share a row.
+// align merges two lists that are in order of time. Two that are alike share a row.
 func align[T any](baseline, candidate []T, at func(*T) datasets.Time, alike func(a, b *T) bool) []aligned[T] {
 	const lookAhead = 64 // keeps a burst at one time from costing its square
 	var rows []aligned[T]
 	for len(baseline)+len(candidate) > 0 {
 		var row aligned[T]
-		matches := func(item T) bool { return at(&item) == at(&baseline[0]) && alike(&baseline[0], &item) }
+		matches := func(item T) bool { return alike(&baseline[0], &item) }
 		switch {
-		case len(baseline) == 0 || len(candidate) > 0 && at(&candidate[0]) < at(&baseline[0]):
+		case len(baseline) == 0:
 			row.Candidate = &candidate[0]
-		case len(candidate) > 0 && matches(candidate[0]):
+		case len(candidate) == 0:
+			row.Baseline = &baseline[0]
+		case matches(candidate[0]):
 			row.Baseline, row.Candidate = &baseline[0], &candidate[0]
-		case slices.ContainsFunc(candidate[:min(lookAhead, len(candidate))], matches):
+		case at(&candidate[0]) < at(&baseline[0]) || slices.ContainsFunc(candidate[:min(lookAhead, len(candidate))], matches):
 			row.Candidate = &candidate[0]
 		default:
 			row.Baseline = &baseline[0]

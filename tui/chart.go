@@ -1,8 +1,8 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/schedlens/schedlens/replay/diff"
 )
@@ -10,59 +10,76 @@ import (
 // axisWidth is the margin left of a chart.
 const axisWidth = 10
 
-// chartPair draws both sides to one scale, then a sign wherever the candidate has more or fewer.
-func chartPair(title string, values diff.Pair[[]int32], cursor, height, width int) []line {
-	most := max(slices.Max(values.Baseline), slices.Max(values.Candidate))
-	head := join(bold.of(title), gap(2), (baselineInk | bold).of(diff.Number(values.Baseline[cursor])), dim.of(" → "),
-		(candidateInk | bold).of(diff.Number(values.Candidate[cursor])))
-	lines := []line{rule(head, width)}
-	for _, side := range diff.Sides {
-		lines = append(lines, chart(sideInk(side).of(side.String()), *values.Of(side), most, cursor, height, sideInk(side))...)
-	}
-	var signs strings.Builder
-	for column, before := range values.Baseline {
-		switch after := values.Candidate[column]; {
-		case after > before:
-			signs.WriteByte('+')
-		case after < before:
-			signs.WriteByte('-')
-		default:
-			signs.WriteByte(' ')
-		}
-	}
-	return append(lines, join(dim.of("change").right(axisWidth-1), faint.of("│"), withCursor(signs.String(), cursor, warning|bold)))
+// A chart is an area with a cursor, drawn to an eighth of a row. Anything above zero shows.
+type chart struct {
+	label          line
+	values         []int32
+	most           int32
+	cursor, height int
+	ink            func(column int) ink
 }
 
-// chart draws an area, to an eighth of a row. Anything above zero shows.
-func chart(label line, values []int32, most int32, cursor, height int, i ink) []line {
+func (c chart) draw() []line {
 	blocks := []rune(" ▁▂▃▄▅▆▇█")
-	lines := make([]line, height)
+	lines := make([]line, c.height)
 	for row := range lines {
-		cells := make([]rune, len(values))
-		for column, value := range values {
-			eighths := (8*height*int(value) + int(most) - 1) / max(1, int(most))
-			cells[column] = blocks[clamp(eighths-8*(height-1-row), len(blocks))]
+		cells := make([]rune, len(c.values))
+		for column, value := range c.values {
+			eighths := (8*c.height*int(value) + int(c.most) - 1) / max(1, int(c.most))
+			cells[column] = blocks[clamp(eighths-8*(c.height-1-row), len(blocks))]
 		}
 		margin, edge := line(nil), "│"
 		switch {
-		case row == height-1 && label != nil:
-			margin = label
+		case row == c.height-1 && c.label != nil:
+			margin = c.label
 		case row == 0:
-			margin, edge = dim.of(diff.Number(most)), "┤"
+			margin, edge = dim.of(diff.Number(c.most)), "┤"
 		}
-		lines[row] = join(margin.right(axisWidth-1), faint.of(edge), withCursor(string(cells), cursor, i))
+		lines[row] = join(margin.right(axisWidth-1), faint.of(edge), c.paint(cells))
 	}
 	return lines
 }
 
-func withCursor(row string, cursor int, i ink) line {
-	cells := []rune(row)
-	under := string(cells[cursor])
-	switch under {
-	case " ":
-		under = "┊"
-	case "█":
-		under = "▒"
+// paint inks one row's cells, with the cursor among them.
+func (c chart) paint(cells []rune) (row line) {
+	if cells[c.cursor] == ' ' {
+		cells[c.cursor] = '┊'
 	}
-	return join(i.of(string(cells[:cursor])), bold.of(under), i.of(string(cells[cursor+1:])))
+	inkAt := func(column int) ink {
+		if column == c.cursor {
+			return bold
+		}
+		return c.ink(column)
+	}
+	for from := 0; from < len(cells); {
+		to, changes := seek(from, 1, len(cells), func(column int) bool { return inkAt(column) != inkAt(from) })
+		if !changes {
+			to = len(cells)
+		}
+		row, from = append(row, inkAt(from).of(string(cells[from:to]))...), to
+	}
+	return row
+}
+
+// chartPair draws both sides to one scale, brighter where they differ, then a sign wherever the
+// candidate has more or fewer.
+func chartPair(title string, values diff.Pair[[]int32], cursor, height, width int) []line {
+	signs := make([]rune, len(values.Baseline))
+	for column, before := range values.Baseline {
+		signs[column] = rune("- +"[1+cmp.Compare(values.Candidate[column], before)])
+	}
+	lines := []line{rule(join(bold.of(title), gap(2), (baselineInk|bold).of(diff.Number(values.Baseline[cursor])), dim.of(" → "),
+		(candidateInk|bold).of(diff.Number(values.Candidate[cursor]))), width)}
+	c := chart{most: max(slices.Max(values.Baseline), slices.Max(values.Candidate)), cursor: cursor, height: height}
+	for _, side := range diff.Sides {
+		c.label, c.values, c.ink = sideInk(side).of(side.String()), *values.Of(side), func(column int) ink {
+			if signs[column] == ' ' {
+				return sideShade(side)
+			}
+			return sideInk(side)
+		}
+		lines = append(lines, c.draw()...)
+	}
+	c.ink = func(int) ink { return warning | bold }
+	return append(lines, join(dim.of("change").right(axisWidth-1), faint.of("│"), c.paint(signs)))
 }

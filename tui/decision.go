@@ -2,9 +2,7 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
@@ -21,6 +19,8 @@ type decision struct {
 	// list is the one that it was opened from, or nil.
 	list        *pods
 	explanation *diff.Explanation
+	// inFull shows long entries of its life uncut.
+	inFull bool
 }
 
 func newDecision(s *session, at int32, list *pods) *decision {
@@ -72,6 +72,7 @@ func (v *decision) actions() []action {
 		bind("the knock-ons of this decision", func() effect {
 			return v.openPods("knock-ons", func(other *diff.Diff) bool { return other.Root == v.at && other != d }, datasets.None)
 		}, "K").hinted("knock-ons").when(d != nil && d.Direct),
+		bind("long messages in full, or cut", just(func() { v.inFull, v.laidOut = !v.inFull, 0 }), "w", "ctrl+w").hinted("full text").when(decided),
 		bind("copy the name", always(copyText(v.pod)), "c"),
 	}
 	if v.list != nil {
@@ -124,11 +125,12 @@ func (v *decision) write(width int) []line {
 	if v.explanation == nil {
 		return slices.Concat(lines, v.chain(width), []line{nil, dim.of("The scores and the pod's life on each side follow when the replay is done.")})
 	}
-	decided, life := v.tables()[0].write(v.plugin(), width), v.life(width)
+	tables := v.tables()[0]
+	decided, life, filters := tables.write(v.plugin(), width), v.life(width), tables.filters(width)
 	if d := v.row(); d != nil && d.Direct {
-		return slices.Concat(lines, decided, life)
+		return slices.Concat(lines, decided, life, filters)
 	}
-	return slices.Concat(lines, v.chain(width), life, decided)
+	return slices.Concat(lines, v.chain(width), life, decided, filters)
 }
 
 func sideBySide(half int, write func(diff.Side) []line) []line {
@@ -139,7 +141,7 @@ func sideBySide(half int, write func(diff.Side) []line) []line {
 func (v *decision) tables() []comparison {
 	e := v.explanation
 	own := comparison{"each side on its own cluster", diff.Pair[*replay.Table]{Baseline: e.Baseline.Decision, Candidate: e.Candidate.Decision}}
-	same := comparison{"both policies on the same cluster", diff.Pair[*replay.Table]{Baseline: e.Rival, Candidate: e.Candidate.Decision}}
+	same := comparison{"both policies on one cluster", diff.Pair[*replay.Table]{Baseline: e.Rival, Candidate: e.Candidate.Decision}}
 	switch d := v.row(); {
 	case e.Rival == nil || e.Candidate.Decision == nil:
 		return []comparison{own}
@@ -161,6 +163,7 @@ func (v *decision) chain(width int) []line {
 	}
 	chain := diff.Chain(v.diffs, v.at)[1:]
 	lines := []line{nil, rule(join(bold.of("Chain of causes"), dim.of("  "+diff.Count(len(chain), "step")+" back")), width)}
+	nameWidth := min(50, width/2-4)
 	for i, at := range chain {
 		switch d, folded := &v.diffs[at], len(chain)-2*chainEnds; {
 		case i < chainEnds || i >= len(chain)-chainEnds || folded == 1:
@@ -168,60 +171,10 @@ func (v *decision) chain(width int) []line {
 			if d.Retimed {
 				change = join(dim.of("waited "), waitChange(d))
 			}
-			change = change.squeeze(width/2 - 2)
-			lines = append(lines, join(causeLabel(d).fit(labelWidth), podLabel(d.Namespace, d.Name).squeeze(width-labelWidth-2-change.width()), gap(2), change))
+			lines = append(lines, join(causeLabel(d).fit(labelWidth), podLabel(d.Namespace, d.Name).squeeze(nameWidth).fit(nameWidth+2), change))
 		case i == chainEnds:
 			lines = append(lines, dim.f("%*s… %s more", labelWidth, "", diff.Number(folded)))
 		}
 	}
 	return lines
-}
-
-// life shows the two timelines together, with what happened at one time on one row.
-func (v *decision) life(width int) []line {
-	const offsetWidth = 9
-	e, half := v.explanation, (width-offsetWidth-gutter)/2
-	rows := align(e.Baseline.Timeline, e.Candidate.Timeline, func(entry *replay.Entry) datasets.Time { return entry.At },
-		func(a, b *replay.Entry) bool { return a.Kind == b.Kind })
-	if len(rows) == 0 {
-		return nil
-	}
-	start := rows[0].at
-	lines := []line{nil, rule(join(bold.of("Its life"), dim.of("  from "+v.clock(start))), width),
-		join(gap(offsetWidth), sideBySide(half, func(side diff.Side) []line { return []line{sideHeading(side)} })[0])}
-	for _, row := range rows {
-		offset := dim.of("+" + diff.Seconds(row.at.Sub(start).Seconds()))
-		for _, l := range lifeRow(row, half) {
-			lines, offset = append(lines, join(offset.fit(offsetWidth), l)), nil
-		}
-	}
-	return lines
-}
-
-func lifeRow(row aligned[replay.Entry], half int) []line {
-	if row.Baseline != nil && row.Candidate != nil && *row.Baseline == *row.Candidate {
-		return paragraph(dim.of("both: "), dim, entryText(row.Baseline), 2*half+gutter)
-	}
-	return sideBySide(half, func(side diff.Side) []line {
-		entry := *row.Of(side)
-		if entry == nil {
-			return nil
-		}
-		ink := map[string]ink{"bound": good, "failed": dim, "nominated": warning, "cleared": warning | bold, "preempts": bad, "autoscaler": accent}[entry.Kind]
-		if strings.HasPrefix(entry.Text, "preempted") {
-			ink = bad
-		}
-		return paragraph(nil, ink, entryText(entry), half)
-	})
-}
-
-func entryText(entry *replay.Entry) string {
-	text := entry.Text
-	if entry.Kind == "failed" || entry.Kind == "autoscaler" {
-		text = entry.Kind + ": " + text
-	}
-	if entry.Repeats > 0 {
-		text += fmt.Sprintf(" (×%s)", diff.Number(entry.Repeats+1))
-	}
-	return text
 }

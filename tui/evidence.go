@@ -29,14 +29,18 @@ func listTrust(run *diff.Run, width int) []line {
 	lines = append(lines, field("Fidelity", plain, t.Fidelity.String()+": recorded bindings that the baseline explains", width)...)
 	lines = append(lines, field("Drift", plain, t.Drift.String()+": those that its simulation puts elsewhere", width)...)
 	for _, gap := range t.NotModelled {
-		lines = append(lines, field("Left out", plain, fmt.Sprintf("%s: %s. %s", gap.What, diff.Number(gap.Count), gap.Advice), width)...)
+		lines = append(lines, field("Left out", plain, counted(gap.What, int64(gap.Count), gap.Advice), width)...)
 	}
 	for _, loss := range run.Trace.Losses {
 		if loss.Severity != datasets.Harmless {
-			lines = append(lines, field("Lost", plain, fmt.Sprintf("%s: %s. %s", loss.Reason, diff.Number(loss.Count), loss.Advice), width)...)
+			lines = append(lines, field("Lost", plain, counted(loss.Reason, loss.Count, loss.Advice), width)...)
 		}
 	}
 	return lines
+}
+
+func counted(what string, count int64, advice string) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", what, diff.Number(count), advice), ": ")
 }
 
 func listNotes(run *diff.Run, width int) []line {
@@ -74,7 +78,7 @@ func listTotals(run *diff.Run, width, height int) []line {
 			label, change = plain, bad|bold
 		case t.Changed:
 			label, change = plain, good|bold
-		case t.Baseline != t.Candidate:
+		case looksDifferent(t):
 			label = plain
 		}
 		lines = append(lines, join(label.of(t.Label).fit(labels), label.of(t.Unit.Format(t.Baseline)).right(figure),
@@ -88,7 +92,11 @@ func listTotals(run *diff.Run, width, height int) []line {
 
 // interest ranks a total: worse, better, different at this seed only, the same.
 func interest(t *diff.Total) int {
-	return 3 - slices.Index([]bool{t.Worse(), t.Changed, t.Baseline != t.Candidate, true}, true)
+	return 3 - slices.Index([]bool{t.Worse(), t.Changed, looksDifferent(t), true}, true)
+}
+
+func looksDifferent(t *diff.Total) bool {
+	return t.Unit.Format(t.Baseline) != t.Unit.Format(t.Candidate)
 }
 
 func foldedTotals(totals []diff.Total) string {

@@ -87,17 +87,22 @@ func (m *model) hints(width int) line {
 		return m.prompt.advice()
 	}
 	hint := func(keys, text string) line { return join((accent | bold).of(keys), dim.of(" "+text)) }
-	var hints line
+	var hints []line
 	var taken []string
-	help := hint("?", "help")
+	exits := hint("?", "help")
 	for _, a := range m.actions() {
-		if keys := a.Help().Key; a.Enabled() && a.hint != "" && !slices.Contains(taken, keys) {
-			if more := join(hints, hint(keys, a.hint), gap(2)); more.width()+help.width() <= width {
-				hints, taken = more, append(taken, keys)
-			}
+		switch keys := a.Help().Key; {
+		case !a.Enabled() || a.hint == "" || slices.Contains(taken, keys):
+		case keys == "esc" || keys == "q":
+			exits, taken = join(hint(keys, a.hint), gap(2), exits), append(taken, keys)
+		default:
+			hints, taken = append(hints, join(hint(keys, a.hint), gap(2))), append(taken, keys)
 		}
 	}
-	return join(hints.fit(width-help.width()), help)
+	for len(hints) > 0 && join(hints...).width()+exits.width() > width {
+		hints = hints[:len(hints)-1]
+	}
+	return join(join(hints...).fit(width-exits.width()), exits)
 }
 
 func (m *model) statusLine(width int) line {

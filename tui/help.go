@@ -48,6 +48,7 @@ func glossary(width int) []line {
 		{"! concentrated", "the workload ends up on fewer nodes or in fewer zones"},
 		{"> moved", "it runs on another node"},
 		{"+ improved", "it gets a node, gets it sooner, or is spared a loss"},
+		{"node-1 ✗", "the pod ran there, and was then preempted or lost"},
 		{"~", "a total's change is within the noise of the seeds"},
 		{"fidelity", "the share of recorded bindings that the baseline explains"},
 	} {

@@ -165,7 +165,7 @@ func beside(left, right []line, leftWidth int) []line {
 func bar(i ink, part, whole int64, width int) line {
 	halves := 0
 	if part > 0 && whole > 0 {
-		halves = max(1, int(float64(2*width)*min(1, float64(part)/float64(whole))))
+		halves = max(1, int(0.5+float64(2*width)*min(1, float64(part)/float64(whole))))
 	}
 	return join(i.repeat("━", halves/2), i.repeat("╸", halves%2), faint.repeat("·", width-(halves+1)/2))
 }

@@ -106,7 +106,7 @@ func (v *loops) read() ([]loopRow, error) {
 		*sides.Of(l.Side) = append(*sides.Of(l.Side), l)
 	}
 	return align(sides.Baseline, sides.Candidate, func(l *diff.LoopRow) datasets.Time { return l.At },
-		func(a, b *diff.LoopRow) bool { return a.Action == b.Action && a.UID == b.UID }), err
+		func(a, b *diff.LoopRow) bool { return a.At == b.At && a.Action == b.Action && a.UID == b.UID }), err
 }
 
 func (v *loops) actions() []action {

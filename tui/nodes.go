@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -28,7 +27,7 @@ func newNodes(s *session) view {
 	v.table = table[diff.NodeUse]{
 		columns: []column[diff.NodeUse]{
 			{cell: nodeSign},
-			{title: heading("NODE"), least: 12, cell: func(n *diff.NodeUse) line { return plain.of(n.Name) }},
+			{title: heading("NODE"), least: 12, cell: func(n *diff.NodeUse) line { return nodeLabel(n.Name) }},
 			v.column(diff.Baseline), v.column(diff.Candidate),
 			{title: heading("GROUP"), least: 8, spare: true, cell: func(n *diff.NodeUse) line { return dim.of(n.Group) }},
 			{title: heading("ZONE"), least: 8, spare: true, cell: func(n *diff.NodeUse) line { return dim.of(n.Zone) }},
@@ -75,7 +74,7 @@ func shift(n *diff.NodeUse) float64 {
 }
 
 func (v *nodes) column(side diff.Side) column[diff.NodeUse] {
-	return column[diff.NodeUse]{kind: sentences, cell: func(n *diff.NodeUse) line {
+	return column[diff.NodeUse]{above: join(gap(1), sideHeading(side)), kind: sentences, cell: func(n *diff.NodeUse) line {
 		u, figures := n.Of(side), dim
 		if !u.Exists {
 			return dim.of("not there")
@@ -84,7 +83,7 @@ func (v *nodes) column(side diff.Side) column[diff.NodeUse] {
 			figures = plain
 		}
 		gauge := func(part, whole int64) line {
-			return join(bar(sideInk(side), part, whole, v.barWidth), figures.f("%4.0f%% ", percent(part, whole)))
+			return join(figures.f("%3.0f%% ", percent(part, whole)), bar(sideInk(side), part, whole, v.barWidth), gap(1))
 		}
 		return join(gauge(u.CPU, u.CPUCapacity), gauge(u.Memory, u.MemoryCapacity), figures.f("%4d", u.Pods))
 	}}
@@ -140,11 +139,11 @@ func (v *nodes) draw(width, height int) []line {
 		v.barWidth, v.widths = barWidth, nil
 	}
 	for _, side := range diff.Sides {
-		i, gauge := sideInk(side)|bold, v.barWidth+6
-		v.columns[2+side].title = join(i.of("CPU").fit(gauge), i.of("MEMORY").fit(gauge), i.of("PODS"))
+		gauge := v.barWidth + len(" 100% ")
+		v.columns[2+side].title = join(heading(" CPU").fit(gauge), heading(" MEMORY").fit(gauge), heading("PODS"))
 	}
 	if !v.hasRows {
 		return []line{rule(bold.of("Nodes"), width)}
 	}
-	return v.drawTitled(join(bold.of(fmt.Sprint("Requested at ", v.clock(v.shownAt))), gap(2), v.summary), width, height)
+	return v.drawTitled(join(bold.of("Requested at "+v.clock(v.shownAt)), gap(2), v.summary), width, height)
 }

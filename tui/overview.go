@@ -114,11 +114,16 @@ func (o *overview) openFinding(f *diff.Finding) effect {
 
 func (o *overview) draw(width, height int) []line {
 	lines := atMost(verdict(o.run, width), height/3, width)
-	if len(o.rows) == 0 {
-		rest := slices.Concat(listSettings(o.run, width), listNotes(o.run, width), listTotals(o.run, width, height/3))
-		return atMost(append(lines, rest...), height, width)
+	var air []line
+	if height >= 2*leastHeight {
+		air = []line{nil}
 	}
-	room := max(3, height-len(lines)-max(min(len(o.rows), 8)+6, height*3/5))
+	if lines = slices.Concat(air, lines, air); len(o.rows) == 0 {
+		rest := slices.Concat(listSettings(o.run, width), listNotes(o.run, width), air)
+		lines = append(lines, atMost(rest, height-len(lines)-3, width)...)
+		return append(lines, listTotals(o.run, width, height-len(lines))...)
+	}
+	room := max(3, height-len(lines)-max(min(len(o.rows), 6)+6, height*3/5))
 	if width < wide {
 		lines = append(lines, listTotals(o.run, width, room)...)
 	} else {
@@ -127,6 +132,7 @@ func (o *overview) draw(width, height int) []line {
 		aside := append(listSettings(o.run, previewWidth), listNotes(o.run, previewWidth)...)
 		lines = append(lines, beside(totals, atMost(aside, min(room, max(len(totals), height/4)), previewWidth), left)...)
 	}
+	lines = append(lines, air...)
 	title := join(bold.of("Findings"), dim.of("  "+o.byHarm))
 	return append(lines, o.drawTitled(title, width, height-len(lines))...)
 }

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,6 +60,31 @@ func (c comparison) write(decider string, width int) []line {
 	lines := []line{nil, rule(join(bold.of("The decision"), dim.of("  "+c.name)), width)}
 	lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.tell(side, half) })...)
 	return append(lines, c.scores(decider, width)...)
+}
+
+// filters counts each side's nodes by why they were refused.
+func (c comparison) filters(width int) []line {
+	if c.Baseline == nil && c.Candidate == nil {
+		return nil
+	}
+	half := (width - gutter) / 2
+	return append([]line{nil, rule(join(bold.of("Filters"), dim.of("  "+c.name)), width)}, sideBySide(half, func(side diff.Side) []line {
+		fit, refused := 0, map[string]int{}
+		nodes := cmp.Or(*c.Of(side), &replay.Table{}).Nodes
+		for i := range nodes {
+			if nodes[i].Feasible {
+				fit++
+			} else {
+				refused[refusal(&nodes[i])]++
+			}
+		}
+		lines := []line{join(sideHeading(side).fit(labelWidth), plain.f("fits %s of %s", diff.Number(fit), diff.Count(len(nodes), "node")))}
+		commonest := func(a, b string) int { return cmp.Or(cmp.Compare(refused[b], refused[a]), cmp.Compare(a, b)) }
+		for _, reason := range slices.SortedFunc(maps.Keys(refused), commonest) {
+			lines = append(lines, paragraph(warning.of(diff.Number(refused[reason])+" ✗ ").right(labelWidth), plain, reason, half)...)
+		}
+		return atMost(lines, 40, half)
+	})...)
 }
 
 // tell says what one side decided, and why it refused the other's node if it did.
@@ -153,7 +179,7 @@ func (c comparison) scores(decider string, width int) (lines []line) {
 		}
 	}
 	if len(level) > 0 {
-		lines = append(lines, paragraph(dim.of("Level: "), dim, strings.Join(level, ", "), width)...)
+		lines = append(lines, paragraph(dim.of("  Equal throughout: "), dim, strings.Join(level, ", "), width)...)
 	}
 	return lines
 }
@@ -173,13 +199,13 @@ func (c comparison) bars(side diff.Side, rows []nodeRow, plugin string, scale in
 	nameWidth, best := 0, int64(0)
 	var all []int64
 	for _, row := range rows {
-		nameWidth = min(max(nameWidth, len(row.name)), width*2/5)
+		nameWidth = min(max(nameWidth, nodeLabel(row.name).width()), width*2/5)
 		if points, scored := score(*row.Of(side), plugin); scored {
 			all, best = append(all, points), max(best, points)
 		}
 	}
 	for _, row := range rows {
-		name := join(gap(2), plain.of(row.name).squeeze(nameWidth).fit(nameWidth+1))
+		name := join(gap(2), nodeLabel(row.name).squeeze(nameWidth).fit(nameWidth+1))
 		points, scored := score(*row.Of(side), plugin)
 		if !scored {
 			lines = append(lines, join(name, dim.of("not scored")))

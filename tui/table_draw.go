@@ -4,8 +4,9 @@ import "slices"
 
 // A column is as wide as the widest cell seen so far, if there is room.
 type column[T any] struct {
-	title line
-	cell  func(*T) line
+	// above, if set, is a second heading over the title.
+	above, title line
+	cell         func(*T) line
 	// least is how narrow it may be made. With none it keeps its width.
 	least int
 	kind  columnKind
@@ -60,7 +61,14 @@ func (t *table[T]) drawRows(width, height int) []line {
 	case len(t.shown) == 0:
 		return paragraph(nil, plain, "Nothing matches /"+t.filter.String()+". Esc clears the filter.", width)
 	}
-	t.height = max(1, height-1)
+	headings := [][]line{nil, nil}
+	for _, c := range t.columns {
+		headings[0], headings[1] = append(headings[0], c.above), append(headings[1], c.title)
+	}
+	if len(slices.Concat(headings[0]...)) == 0 {
+		headings = headings[1:]
+	}
+	t.height = max(1, height-len(headings))
 	t.top = clamp(max(min(t.top, t.cursor), t.cursor-t.height+1), len(t.shown)-t.height+1)
 	visible := t.shown[t.top:min(len(t.shown), t.top+t.height)]
 	if t.widths == nil {
@@ -69,11 +77,10 @@ func (t *table[T]) drawRows(width, height int) []line {
 	}
 	cells := t.measure(visible)
 	widths := t.layout(width - 1)
-	titles := make([]line, len(t.columns))
-	for i := range t.columns {
-		titles[i] = t.columns[i].title
+	var lines []line
+	for _, titles := range headings {
+		lines = append(lines, join(gap(1), t.drawRow(titles, widths)))
 	}
-	lines := []line{join(gap(1), t.drawRow(titles, widths))}
 	for i := range visible {
 		if row := t.drawRow(cells[i], widths); t.top+i == t.cursor {
 			lines = append(lines, join(accent.of("▌"), row.fit(width-1).with(selected)))
@@ -121,9 +128,11 @@ func (t *table[T]) layout(width int) []int {
 	for most > 0 && needed(most) > width {
 		most--
 	}
+	left := max(0, width-needed(most))
 	for i, c := range t.columns {
-		if c.least > 0 {
-			widths[i] = min(widths[i], max(c.least, most))
+		if allowed := max(c.least, most); c.least > 0 && widths[i] > allowed {
+			extra := min(left, widths[i]-allowed)
+			widths[i], left = allowed+extra, left-extra
 		}
 	}
 	return widths

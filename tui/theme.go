@@ -19,6 +19,8 @@ const (
 	accent
 	baselineInk
 	candidateInk
+	baselineShade
+	candidateShade
 	bad
 	warning
 	good
@@ -31,6 +33,9 @@ const (
 
 func sideInk(side diff.Side) ink { return baselineInk + ink(side) }
 
+// sideShade is for large areas, in which sideInk then stands out.
+func sideShade(side diff.Side) ink { return baselineShade + ink(side) }
+
 // A theme gives each ink one of the 256 colours. Without a selection colour, selected text is inverted.
 type theme struct {
 	colours   [colours]ansi.IndexedColor
@@ -40,13 +45,16 @@ type theme struct {
 var (
 	darkTheme = theme{selection: 237, colours: [colours]ansi.IndexedColor{
 		dim: 247, faint: 240, accent: 80, baselineInk: 75, candidateInk: 177, bad: 203, warning: 215, good: 114,
+		baselineShade: 24, candidateShade: 96,
 	}}
 	lightTheme = theme{selection: 254, colours: [colours]ansi.IndexedColor{
 		dim: 241, faint: 249, accent: 30, baselineInk: 25, candidateInk: 91, bad: 160, warning: 130, good: 28,
+		baselineShade: 153, candidateShade: 183,
 	}}
 	// eitherTheme is for a terminal that does not say what its background is.
 	eitherTheme = theme{colours: [colours]ansi.IndexedColor{
 		dim: 244, faint: 244, accent: 30, baselineInk: 32, candidateInk: 134, bad: 167, warning: 166, good: 65,
+		baselineShade: 67, candidateShade: 97,
 	}}
 )
 

@@ -163,13 +163,13 @@ func (v *timeline) draw(width, height int) []line {
 		diffs[column] = int32(end - first)
 	}
 	const fixedRows = 7 // three rules, two rows of signs and the axis
-	band := max(1, (height-fixedRows-1)/4)
-	cursor := v.cursor()
+	band, cursor := max(1, (height-fixedRows-1)/4), v.cursor()
+	begin := chart{values: diffs, most: slices.Max(diffs), cursor: cursor, height: max(1, height-fixedRows-4*band), ink: func(int) ink { return warning }}
 	return slices.Concat(
 		chartPair("Pending pods", pending, cursor, band, width),
 		chartPair("Nodes", nodes, cursor, band, width),
 		[]line{rule(join(bold.of("Pods that begin to differ"), gap(2), plain.of(diff.Number(diffs[cursor]))), width)},
-		chart(nil, diffs, slices.Max(diffs), cursor, max(1, height-fixedRows-4*band), warning),
+		begin.draw(),
 		v.axis(cursor))
 }
 

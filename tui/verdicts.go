@@ -21,7 +21,7 @@ func newVerdicts(ways []comparison, decider string) view {
 	v := &verdicts{ways: ways, decider: decider}
 	v.table = table[nodeRow]{
 		columns: []column[nodeRow]{
-			{title: heading("NODE"), least: 16, cell: func(r *nodeRow) line { return plain.of(r.name) }},
+			{title: heading("NODE"), least: 16, cell: func(r *nodeRow) line { return nodeLabel(r.name) }},
 			v.column(diff.Baseline), v.column(diff.Candidate),
 		},
 		sorts: []sorting[nodeRow]{
@@ -113,16 +113,21 @@ func (v *verdicts) breakDown(r *nodeRow, width int) (lines []line) {
 	for _, side := range diff.Sides {
 		lines = append(lines, field(sideNames[side], plain, judgement(*r.Of(side)), width)...)
 	}
-	const numberWidth = 4
-	nameWidth := min(34, width/2)
-	barWidth := min(16, (width-nameWidth)/2-numberWidth-2)
+	const numberWidth, nameWidth = 4, 42
+	stacked := width < nameWidth+30
+	barWidth := (width-nameWidth)/2 - numberWidth - 2
+	if stacked || barWidth > 18 {
+		barWidth = 18
+	}
 	for _, plugin := range v.ways[0].plugins(v.decider) {
 		_, most, scored := scoreRange([]nodeRow{*r}, plugin)
-		row := plain.of("  " + plugin)
-		if plugin == v.decider {
-			row = (warning | bold).of("▶ " + plugin)
+		if !scored {
+			continue
 		}
-		row = row.squeeze(nameWidth).fit(nameWidth)
+		row := pluginTitle(plugin, v.decider).fit(nameWidth)
+		if stacked {
+			lines, row = append(lines, row), nil
+		}
 		for _, side := range diff.Sides {
 			cell := gap(barWidth + numberWidth)
 			if points, scored := score(*r.Of(side), plugin); scored {
@@ -130,9 +135,7 @@ func (v *verdicts) breakDown(r *nodeRow, width int) (lines []line) {
 			}
 			row = join(row, gap(2), cell)
 		}
-		if scored {
-			lines = append(lines, row)
-		}
+		lines = append(lines, row)
 	}
 	return lines
 }

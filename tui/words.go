@@ -49,10 +49,20 @@ func placementLabel(p diff.Placement) line {
 	switch {
 	case p.Fate == replay.Absent:
 		return dim.of(p.String())
-	case p.Node == "" || p.Loss != replay.NotLost:
+	case p.Node == "":
 		return warning.of(p.String())
+	case p.Loss != replay.NotLost:
+		return join(nodeLabel(p.Node), bad.of(" ✗"))
 	}
-	return plain.of(p.String())
+	return nodeLabel(p.Node)
+}
+
+// nodeLabel leaves out a cloud's private domain, which would crowd out the part that differs.
+func nodeLabel(name string) line {
+	if strings.HasSuffix(name, ".internal") {
+		name, _, _ = strings.Cut(name, ".")
+	}
+	return plain.of(name)
 }
 
 // waitOf is a dash for a pod that never existed.
