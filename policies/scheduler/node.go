@@ -94,6 +94,7 @@ func (c *Cluster) admit(node *Node) {
 	node.slot, c.freeSlots = c.freeSlots[last], c.freeSlots[:last]
 	c.slots[node.slot], c.salts[node.slot] = node, Mix(uint64(node.ID), 0)
 	c.byName[node.Name] = node
+	c.columns.invalidate(node.slot, len(c.slots)) // also in a sketch, for the volume filters
 	c.live.add(node.slot)
 	c.liveCount++
 	c.nodeEpoch++

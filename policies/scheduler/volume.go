@@ -39,7 +39,7 @@ func (a *attempt) findClaims() {
 }
 
 func (a *attempt) testVolumes(plugin policies.Plugin) {
-	if len(a.pod.Record.Claims)+len(a.pod.Template.Shape.Disks) == 0 {
+	if !usesStorage(a.pod) {
 		return
 	}
 	// NodeVolumeLimits alone does not look before it comes to a node.

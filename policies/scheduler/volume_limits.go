@@ -155,7 +155,7 @@ func (c *Cluster) overLimit(n slot, driver string, count int64) bool {
 // attachedTo appends the volumes on a node, after some moves.
 func (c *Cluster) attachedTo(n slot, moves []move, list []attachment) []attachment {
 	add := func(p *Pod, there int32) {
-		if len(p.Record.Claims)+len(p.Template.Shape.Disks) == 0 {
+		if !usesStorage(p) {
 			return
 		}
 		for _, m := range moves {

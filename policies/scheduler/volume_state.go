@@ -220,7 +220,13 @@ func (s *storage) claimOf(p *Pod, name string) *claim {
 	return s.claims.at(objectName{p.Record.Namespace, name})
 }
 
+func usesStorage(p *Pod) bool { return len(p.Record.Claims)+len(p.Template.Shape.Disks) > 0 }
+
 func (c *Cluster) countVolumes(p *Pod, sign int32) {
+	// The volume filters read columns, so they must hear even of what a sketch does.
+	if c.sketching && usesStorage(p) {
+		c.columns.invalidate(p.Node.slot, len(c.slots))
+	}
 	for _, name := range p.Record.Claims {
 		if entry := c.storage.claimOf(p, name); sign > 0 {
 			entry.users = append(entry.users, p)
