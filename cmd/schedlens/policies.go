@@ -56,6 +56,10 @@ type releaseChanges struct {
 	Changes []policies.Difference `json:"changes"`
 }
 
+func (r releaseChanges) changesScheduler() bool {
+	return slices.ContainsFunc(r.Changes, func(d policies.Difference) bool { return !strings.HasPrefix(d.Setting, "autoscaler.") })
+}
+
 func changesByRelease() []releaseChanges {
 	var all []releaseChanges
 	steps := policies.Upgrade()

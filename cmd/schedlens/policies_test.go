@@ -84,8 +84,8 @@ func releasesMarkdown() string {
 			cell := &cells[settingGroup(d.About)]
 			*cell = strings.TrimPrefix(*cell+", "+term, ", ")
 		}
-		if len(release.Changes) == 0 {
-			cells[0] = "Changes nothing."
+		if !release.changesScheduler() {
+			cells[0] = strings.TrimSpace("Nothing in the scheduler. " + cells[0])
 		}
 		table += markdownRow(append([]string{release.Release, release.Newest.String()}, cells...)...)
 	}

@@ -110,8 +110,8 @@ func releaseRemark(index int, release releaseChanges) string {
 	switch {
 	case index == 0:
 		return ": the oldest known release"
-	case len(release.Changes) == 0:
-		return ": changes nothing in scheduling"
+	case !release.changesScheduler():
+		return ": changes nothing in the scheduler"
 	}
 	return ""
 }
