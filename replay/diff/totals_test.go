@@ -1,0 +1,64 @@
+package diff
+
+import (
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// Both sides have one policy here, and each draws its own seeds, so every difference is luck.
+func TestLuckIsRarelyMarkedAsChange(t *testing.T) {
+	const comparisons, seeds = 50, 10
+	trace := generate(t, datasets.Recipe{Workload: "spread", Nodes: 6, Pods: 120, Seed: 3})
+	c, err := newComparison(replay.NewScript(trace), request(t, trace, "", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var seed uint64
+	var marked, varying, all int
+	for range comparisons {
+		runs := make([]Pair[[]measure], 1+seeds)
+		for i := range runs {
+			for _, side := range Sides {
+				seed++
+				if _, *runs[i].Of(side), err = c.simulate(t.Context(), side, false, seed, func(float64) {}); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		for _, total := range totals(runs) {
+			if all++; total.Changed {
+				marked++
+			}
+			if total.Change() != "none" {
+				varying++
+			}
+		}
+	}
+	t.Logf("%d of %d totals marked; %d vary with luck", marked, all, varying)
+	if varying < all/4 || 50*marked > varying {
+		t.Errorf("%d totals marked of %d that vary, of %d; want at most 2%% of a fair number", marked, varying, all)
+	}
+}
+
+func TestChange(t *testing.T) {
+	run := func(baseline, candidate float64) Pair[[]measure] {
+		return Pair[[]measure]{[]measure{{unit: NodeHours, value: baseline}}, []measure{{unit: NodeHours, value: candidate}}}
+	}
+	for want, differences := range map[string][]float64{
+		"+2.00":  {9, 1, 2, 3, 1, 2, 3, 2},
+		"-1.00":  {0, -1, -1, -1, -1, -1, -1, -1},
+		"~":      {9, 1, 2, 3, 1, 2, 3, 0},
+		"+9.00?": {9, 1, 2, 3},
+		"none":   {0, 0, 0},
+	} {
+		var runs []Pair[[]measure]
+		for _, d := range differences {
+			runs = append(runs, run(10, 10+d))
+		}
+		if got := totals(runs)[0].Change(); got != want {
+			t.Errorf("differences %v are written %q, want %q", differences, got, want)
+		}
+	}
+}
