@@ -10,7 +10,15 @@ import (
 // Both sides have one policy here, and each draws its own seeds, so every difference is luck.
 func TestLuckIsRarelyMarkedAsChange(t *testing.T) {
 	const comparisons, seeds = 50, 10
-	trace := generate(t, datasets.Recipe{Workload: "spread", Nodes: 6, Pods: 120, Seed: 3})
+	trace := generate(t, datasets.Recipe{Workload: "distinct", Nodes: 8, Pods: 50, Seed: 3})
+	// On nodes that are alike, and too small for all the pods, ties decide who is stranded.
+	for i := range trace.NodeStates {
+		trace.NodeStates[i].Allocatable = datasets.Resources{{Name: datasets.CPU, Amount: 2500}, {Name: datasets.Memory, Amount: 1 << 50}, {Name: datasets.PodCount, Amount: 99}}
+	}
+	for i := range trace.Shapes {
+		trace.Shapes[i].Containers[0].Allocation.Requests[0].Amount = int64(10 + 500*(i%3))
+		trace.Shapes[i].Priority = int32(i % 4)
+	}
 	c, err := newComparison(replay.NewScript(trace), request(t, trace, "", ""))
 	if err != nil {
 		t.Fatal(err)
