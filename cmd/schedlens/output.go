@@ -9,6 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // A choice is a flag that takes one of a few words. The first is the default.
@@ -30,7 +32,7 @@ func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("choose one of %s", strings.Join(c.allowed, ", "))
+		return fmt.Errorf("choose one of %s%s", strings.Join(c.allowed, ", "), datasets.Suggest(value, c.allowed))
 	}
 	c.value = value
 	return nil

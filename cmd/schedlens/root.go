@@ -1,9 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // commands holds each subcommand's constructor. A command's file adds its own.
@@ -13,8 +21,16 @@ var commands []func() *cobra.Command
 // which tells wrong usage from a failure.
 func newRoot(started func()) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "schedlens",
-		Short:         "Replay a Kubernetes audit log under two scheduler policies and see what changes",
+		Use:   "schedlens",
+		Short: "Replay a Kubernetes audit log under two scheduler policies and see what changes",
+		Long: `schedlens reads the audit logs, events and snapshots that a cluster already wrote, replays them
+offline under two scheduler or autoscaler policies, and shows which decisions differ, and why.
+
+Exit status: 0 done, 1 error, 2 wrong usage, 3 gate failed, 4 not enough evidence.`,
+		Example: `  schedlens demo
+  schedlens verify audit.log
+  schedlens replay audit.log --candidate 1.36 --out upgrade
+  schedlens explore upgrade`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -27,8 +43,22 @@ func newRoot(started func()) *cobra.Command {
 			return nil
 		},
 	}
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl schedlens"}
+	}
+	root.SetFlagErrorFunc(suggestFlag)
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
 	return root
+}
+
+func suggestFlag(command *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return fmt.Errorf("%w%s", err, datasets.Suggest("--"+cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names))
 }
