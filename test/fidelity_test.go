@@ -48,6 +48,16 @@ func TestFidelityExplainsBusyCaptures(t *testing.T) {
 	}
 }
 
+// Nodes arrive, and pods that had failed are bound to them within milliseconds.
+func TestFidelityExplainsScaleUps(t *testing.T) {
+	for _, name := range captureNames(t, "autoscaler-*", "scaleup-*") {
+		f := verify(t, loadCapture(t, name), "")
+		if t.Logf("%s: %s, %d of %d failures", name, f, f.FailuresExplained, f.Failures); f.Share() < 0.95 {
+			t.Errorf("%s: under 95%% of bindings are explained", name)
+		}
+	}
+}
+
 func TestFidelityExplainsAllOfScriptedCaptures(t *testing.T) {
 	for _, name := range captureNames(t, "tiny-*", "upgrade-*", "nomination-*") {
 		if f := verify(t, loadCapture(t, name), ""); f.Bindings == 0 || f.Explained != f.Bindings || f.FailuresExplained != f.Failures {

@@ -75,7 +75,7 @@ func explainTrace(command *cobra.Command, trace *datasets.Trace, podArg, spec st
 	script := replay.NewScript(trace)
 	id := lastBound(script, ids)
 	pod := &trace.Pods[id]
-	stories, err := shadow.Tell(command.Context(), script, pod.UID, policy)
+	stories, err := shadow.Tell(command.Context(), script, pod.UID, 0, policy)
 	if err != nil {
 		return err
 	}

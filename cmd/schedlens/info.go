@@ -10,6 +10,7 @@ import (
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
 	"github.com/schedlens/schedlens/replay/shadow"
 )
 
@@ -75,11 +76,11 @@ func printInfo(out io.Writer, info traceInfo) error {
 	}
 	g.field("Window", windowText(info.Meta))
 	g.field("Release", cmp.Or(info.Release, "not recorded; name it with --baseline or --policy"))
-	g.field("Pods", fmt.Sprintf("%d, of %s", info.Pods, quantity(info.Shapes, "distinct shape")))
-	g.field("Nodes", fmt.Sprint(info.Nodes))
+	g.field("Pods", diff.Number(info.Pods)+", of "+diff.Count(info.Shapes, "distinct shape"))
+	g.field("Nodes", diff.Number(info.Nodes))
 	g.field("Decisions", fmt.Sprintf("%s, %s, %s preempted",
-		quantity(info.Bindings, "binding"), quantity(info.Failures, "reported failure"), quantity(info.Preemptions, "pod")))
-	g.field("Events", fmt.Sprint(info.Events))
+		diff.Count(info.Bindings, "binding"), diff.Count(info.Failures, "reported failure"), diff.Count(info.Preemptions, "pod")))
+	g.field("Events", diff.Number(info.Events))
 	g.sources(info.Meta)
 	g.losses(info.Losses)
 	g.coverage(info.Coverage)

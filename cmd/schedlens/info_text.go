@@ -7,6 +7,7 @@ import (
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
 )
 
 // The columns at which the text of a field and that beside a count start.
@@ -36,20 +37,12 @@ func (g *glossary) counted(count int64, what, remark string) {
 	}
 }
 
-// quantity returns a count with a noun that has a regular plural.
-func quantity(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
-}
-
 func (g *glossary) sources(meta datasets.Meta) {
 	const listed = 8
 	if len(meta.Sources) == 0 {
 		return
 	}
-	g.field("Sources", quantity(int(meta.Records), "record")+" used from "+quantity(len(meta.Sources), "file"))
+	g.field("Sources", diff.Count(int(meta.Records), "record")+" used from "+diff.Count(len(meta.Sources), "file"))
 	for _, source := range meta.Sources[:min(listed, len(meta.Sources))] {
 		g.line(fieldColumn, fmt.Sprintf("%s (%d kB)", source.Name, (source.Bytes+999)/1000))
 	}

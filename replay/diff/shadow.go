@@ -25,7 +25,7 @@ func (c *comparison) shadow(ctx context.Context, measures *Pair[[]measure]) (err
 }
 
 func (c *comparison) explainShadow(ctx context.Context, uid string) (*Explanation, error) {
-	stories, err := shadow.Tell(ctx, c.script, uid, c.Policies.Baseline, c.Policies.Candidate)
+	stories, err := shadow.Tell(ctx, c.script, uid, c.Seed, c.Policies.Baseline, c.Policies.Candidate)
 	if err != nil {
 		return nil, err
 	}

@@ -148,6 +148,10 @@ func TestCompareBindsAPodThatReallyFailed(t *testing.T) {
 	if bound := c.Outcomes[p]; !b.Outcomes[p].Stranded() || bound.Fate != replay.Bound || bound.Bound != windowStart+10_000 {
 		t.Errorf("%+v against %+v", b.Outcomes[p], bound)
 	}
+	stories, err := Tell(t.Context(), r.script(), "web", 1, parse(t, ""), parse(t, "filter.NodeUnschedulable=off"))
+	if err != nil || stories[0].Decision.Chosen != "" || stories[1].Decision.Chosen != "n" || stories[1].Decision.At != c.Outcomes[p].Bound {
+		t.Errorf("the decision told is not the one at which they part: %+v, %v", stories, err)
+	}
 }
 
 func generate(t testing.TB, recipe datasets.Recipe) *replay.Script {
@@ -191,7 +195,7 @@ func TestTellAgreesWithAFullWalk(t *testing.T) {
 		t.Fatalf("only %d pods were decided", len(tables))
 	}
 	for id := 0; id < len(script.Lives); id += 29 {
-		stories, err := Tell(t.Context(), script, script.Trace.Pods[id].UID, policy)
+		stories, err := Tell(t.Context(), script, script.Trace.Pods[id].UID, 0, policy)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -213,7 +217,7 @@ func BenchmarkVerifySample(b *testing.B) {
 func BenchmarkTell(b *testing.B) {
 	script, policy := generate(b, datasets.Recipe{Workload: "week", Seed: 1}), parse(b, "")
 	for b.Loop() {
-		if _, err := Tell(b.Context(), script, script.Trace.Pods[len(script.Lives)-1].UID, policy); err != nil {
+		if _, err := Tell(b.Context(), script, script.Trace.Pods[len(script.Lives)-1].UID, 0, policy); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -18,8 +18,10 @@ import (
 const forgotten = 10 * time.Minute
 
 // Tell returns, for each policy, a pod's recorded timeline and the policy's answer at its binding
-// or, if it has none, at its last failure. All get the luck that explains the record under the first.
-func Tell(ctx context.Context, script *replay.Script, uid string, under ...*policies.Policy) ([]replay.Story, error) {
+// or, if it has none, at its last failure. If the policies already choose different nodes at an
+// earlier failure, it is that decision, as in Compare. All get the luck that explains the record
+// under the first, and the seed settles any other tie.
+func Tell(ctx context.Context, script *replay.Script, uid string, seed uint64, under ...*policies.Policy) ([]replay.Story, error) {
 	id := datasets.PodID(slices.IndexFunc(script.Trace.Pods, func(p datasets.Pod) bool { return p.UID == uid }))
 	if id == datasets.None {
 		return nil, fmt.Errorf("the trace has no pod with the UID %s", uid)
@@ -29,23 +31,23 @@ func Tell(ctx context.Context, script *replay.Script, uid string, under ...*poli
 	for len(w.decisions) > 0 && w.trace.Changes[w.decisions[len(w.decisions)-1].write].Pod != id {
 		w.decisions = w.decisions[:len(w.decisions)-1]
 	}
-	if len(w.decisions) == 0 {
-		return stories, nil
-	}
-	last := w.decisions[len(w.decisions)-1]
-	w.from = last.at.Add(-forgotten)
+	w.from = script.Lives[id].Created.Add(-forgotten)
+	var asked []*scheduler.Scheduler
+	told := false
 	return stories, w.run(ctx, func(s *stop) {
-		if s.decision != last || s.pod == nil {
+		if s.change.Pod != id || s.pod == nil || told {
 			return
 		}
-		var turn scheduler.Turn
-		for i, policy := range under {
-			asked := scheduler.New(w.cluster, policy, w.nominations)
-			if i == 0 {
-				turn = s.explaining(asked, 0)
-			}
-			if asked.Handles(s.pod) {
-				stories[i].Decision = replay.Tabulate(asked, s.pod, turn)
+		for _, policy := range under[len(asked):] { // made late, so that the walk has no caches to keep up
+			asked = append(asked, scheduler.New(w.cluster, policy, w.nominations))
+		}
+		turn := s.explaining(asked[0], seed)
+		chosen := asked[0].Schedule(s.pod, turn).Node
+		told = s.write == w.decisions[len(w.decisions)-1].write ||
+			slices.ContainsFunc(asked[1:], func(other *scheduler.Scheduler) bool { return other.Schedule(s.pod, turn).Node != chosen })
+		for i := range asked {
+			if told && asked[i].Handles(s.pod) {
+				stories[i].Decision = replay.Tabulate(asked[i], s.pod, turn)
 			}
 		}
 	})
