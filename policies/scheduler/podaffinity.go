@@ -85,8 +85,9 @@ func (t *Template) termsSelecting(yield func(*term) bool) {
 
 func (s *Scheduler) planPodAffinity(p *plan) {
 	var required []*datasets.PodTerm
-	for _, t := range p.template.terms {
-		spec, selected := t.PodTerm, t.selected
+	for i, t := range p.template.terms {
+		// The shared term may have been spelled by a pod of another namespace.
+		spec, selected := &p.template.Shape.PodTerms[i], t.selected
 		if s.policy.Rules.NegativeNamespacesMatchAll && spec.NamespaceSelector.Matches(nil) {
 			spec = new(*spec)
 			spec.NamespaceSelector = &datasets.Selector{}

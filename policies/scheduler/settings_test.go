@@ -156,3 +156,16 @@ func TestEachReleaseWordsTheFailureOfAPinnedPod(t *testing.T) {
 		s.wantMessage(t, pod, want)
 	}
 }
+
+func TestATermKeepsItsNamespaceWhenAnotherPodSpelledItFirst(t *testing.T) {
+	s := newScene("partner/a", "other/a")
+	local, remote := sized(100, 0), sized(100, 0)
+	term := datasets.PodTerm{TopologyKey: v1.LabelHostname, Selector: datasets.SelectorOf(local.Labels)}
+	local.Namespace, local.PodTerms = "bank", []datasets.PodTerm{term}
+	term.Namespaces = []string{"bank"}
+	remote.Namespace, remote.PodTerms = "shop", []datasets.PodTerm{term}
+	s.pod("partner", local)
+	pod := s.pod("", remote)
+	s.openAll(t, "1.37")
+	s.wantFit(t, pod, "partner")
+}

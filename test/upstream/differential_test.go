@@ -87,9 +87,10 @@ func (e *episode) compare(pod *scheduler.Pod, seen tally) (Decision, string) {
 	unaided := e.Model.Schedule(pod, turn)
 	seen.count(ours, verdicts)
 
-	for _, v := range ours.Nodes {
-		if their, examined := verdicts[v.Name]; examined || v.Scored {
-			if difference := compareVerdicts(&v, their); difference != "" {
+	for _, compare := range []func(*scheduler.Verdict, Verdict) string{compareRefusals, compareScores} {
+		for _, v := range ours.Nodes {
+			their, examined := verdicts[v.Name]
+			if difference := compare(&v, their); difference != "" && (examined || v.Scored) {
 				return theirs, fmt.Sprintf("on %s, %s\n%s", v.Name, difference, asYAML(e.Real.nodes[v.Node]))
 			}
 		}
@@ -125,19 +126,22 @@ func (e *episode) searchStart(pod *scheduler.Pod, verdicts map[string]Verdict) d
 	return e.Real.NodeNamed(start)
 }
 
-func compareVerdicts(ours *scheduler.Verdict, theirs Verdict) string {
-	refusal, scores := cmp.Or(ours.Refusal, &scheduler.Refusal{}), map[string]int64{}
+func compareRefusals(ours *scheduler.Verdict, theirs Verdict) string {
+	refusal := cmp.Or(ours.Refusal, &scheduler.Refusal{})
+	return cmp.Or(
+		differ(fmt.Sprint("the refusal ", refusal.Reasons), refusal.Plugin, theirs.RefusedBy),
+		differ(fmt.Sprint("being unresolvable ", refusal.Reasons), refusal.Unresolvable, theirs.Unresolvable),
+	)
+}
+
+func compareScores(ours *scheduler.Verdict, theirs Verdict) string {
+	scores := map[string]int64{}
 	for plugin, score := range ours.Scores {
 		if score != 0 {
 			scores[policies.Plugin(plugin).String()] = score
 		}
 	}
-	return cmp.Or(
-		differ(fmt.Sprint("the refusal ", refusal.Reasons), refusal.Plugin, theirs.RefusedBy),
-		differ(fmt.Sprint("being unresolvable ", refusal.Reasons), refusal.Unresolvable, theirs.Unresolvable),
-		differ("being scored", ours.Scored, theirs.Scores != nil),
-		differ("the scores", fmt.Sprint(scores), fmt.Sprint(theirs.Scores)),
-	)
+	return cmp.Or(differ("being scored", ours.Scored, theirs.Scores != nil), differ("the table of scores", fmt.Sprint(scores), fmt.Sprint(theirs.Scores)))
 }
 
 func differ[T comparable](what string, ours, theirs T) string {
