@@ -58,6 +58,10 @@ func (s *Scheduler) Explain(p *Pod, turn Turn) *Explanation {
 	}
 	a.explanation = e
 	e.Decision = a.decide()
+	// Every plugin may have skipped the pod, which leaves a tie at zero.
+	for n := range a.scoring.nodes.all {
+		e.Nodes[e.position[n]].Scored = true
+	}
 	e.ByNomination = e.Node != datasets.None && e.Node == s.nominations.Of(p)
 	if e.Node == datasets.None {
 		e.Message = a.message(e)
