@@ -73,6 +73,8 @@ func (c *comparison) dispute(p *pairing) (replay.Dispute, bool) {
 	switch {
 	case !disputed || d.Kind == replay.ByTiming:
 		return d, false
+	case !present(p.outcomes.Baseline) && p.harm != Stranded: // it differs by existing, wherever it goes
+		return d, false
 	case d.Kind == replay.AsVictim:
 		return d, p.outcomes.Baseline.Loss != p.outcomes.Candidate.Loss
 	}

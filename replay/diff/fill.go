@@ -20,7 +20,7 @@ func (c *comparison) fill(r *Run, measures []Pair[[]measure]) {
 		r.nodes.rows = v.appendNodes(r.nodes.rows, side)
 	}
 	for _, d := range c.differences {
-		r.Settings = append(r.Settings, SettingUse{d, c.shown.Candidate.Exercised[d.Setting]})
+		r.Settings = append(r.Settings, SettingUse{Difference: d, Exercised: c.shown.Candidate.Exercised[d.Setting]})
 	}
 	var background sync.WaitGroup
 	background.Go(func() { r.Timeline = timeline(&c.shown) })

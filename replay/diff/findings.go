@@ -38,6 +38,8 @@ type Finding struct {
 	// ones whose loss broke a disruption budget.
 	StrandedDirect int32 `json:"strandedDirect" parquet:"stranded_direct"`
 	OverBudget     int32 `json:"overBudget" parquet:"over_budget"`
+	// LongestDelay is the most, in seconds, that one of the delayed pods waited longer.
+	LongestDelay float64 `json:"longestDelay" parquet:"longest_delay"`
 
 	// Pair is the whole workload on each side.
 	Pair[Footprint]
@@ -159,6 +161,9 @@ func (f *Finding) count(d *Diff, p *pairing) {
 	if d.Direct {
 		f.Direct++
 	}
+	if d.Harm == Delayed {
+		f.LongestDelay = max(f.LongestDelay, d.Candidate.WaitSeconds-d.Baseline.WaitSeconds)
+	}
 	if d.Direct && d.Harm == Stranded {
 		f.StrandedDirect++
 	}
@@ -242,9 +247,7 @@ func (f *Finding) headline() string {
 		add(f.Preempted, "preempted")
 	}
 	add(f.Disrupted, "lost with a node")
-	if f.Delayed > 0 {
-		add(f.Delayed, fmt.Sprintf("delayed (worst wait %s -> %s)", Seconds(b.WaitWorst), Seconds(k.WaitWorst)))
-	}
+	add(f.Delayed, "delayed by up to "+Seconds(f.LongestDelay))
 	if f.concentrated() && k.Zones < b.Zones {
 		parts = append(parts, fmt.Sprintf("in %s instead of %d", Count(k.Zones, "zone"), b.Zones))
 	} else if f.concentrated() {
@@ -267,7 +270,7 @@ func rank(findings []Finding, diffs []Diff) []Finding {
 			return cmp.Compare(a.Harm, b.Harm)
 		}
 		return cmp.Or(cmp.Compare(b.StrandedDirect, a.StrandedDirect), cmp.Compare(b.Stranded, a.Stranded), cmp.Compare(b.OverBudget, a.OverBudget),
-			cmp.Compare(b.Preempted, a.Preempted), cmp.Compare(b.Disrupted, a.Disrupted), cmp.Compare(b.delay(), a.delay()),
+			cmp.Compare(b.Preempted, a.Preempted), cmp.Compare(b.Disrupted, a.Disrupted), cmp.Compare(b.LongestDelay, a.LongestDelay),
 			cmp.Compare(b.Direct, a.Direct), cmp.Compare(b.Diffs, a.Diffs), cmp.Compare(i, j))
 	})
 	sorted, position := make([]Finding, len(findings)), make([]int32, len(findings))
@@ -278,11 +281,4 @@ func rank(findings []Finding, diffs []Diff) []Finding {
 		diffs[i].Finding = position[diffs[i].Finding]
 	}
 	return sorted
-}
-
-func (f *Finding) delay() float64 {
-	if f.Delayed == 0 {
-		return 0
-	}
-	return f.Candidate.WaitWorst - f.Baseline.WaitWorst
 }

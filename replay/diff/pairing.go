@@ -108,11 +108,15 @@ func earliest(a, b datasets.Time) datasets.Time { return min(cmp.Or(a, b), cmp.O
 // present reports whether a pod counts on its side. A DaemonSet's pod without its node does not.
 func present(o *replay.Outcome) bool { return o.Fate != replay.Absent && o.Fate != replay.LeftOut }
 
+func (c *comparison) belongsToNode(p *pairing) bool {
+	return p.record.Pin != datasets.None || c.script.Trace.Shapes[c.script.Trace.Pods[p.origin].Shape].Mirror
+}
+
 // judge reports whether a pod differs, and if so says how and since when.
 func (c *comparison) judge(p *pairing) bool {
 	b, k := p.outcomes.Baseline, p.outcomes.Candidate
 	// A pod that belongs to a node comes and goes with it, which the totals of nodes already say.
-	if !present(b) && !present(k) || present(b) != present(k) && p.record.Pin != datasets.None && !b.Stranded() && !k.Stranded() {
+	if !present(b) && !present(k) || present(b) != present(k) && c.belongsToNode(p) && !b.Stranded() && !k.Stranded() {
 		return false
 	}
 	sameNode := b.Node == k.Node && int(b.Node) < len(c.script.Trace.Nodes) || c.shown.Baseline.nodeName(b.Node) == c.shown.Candidate.nodeName(k.Node)

@@ -101,6 +101,8 @@ type SettingUse struct {
 	// Exercised counts the decisions that it changed, or the moments at which it decided when a pod
 	// was tried. It is not measured for a setting that is not modelled or only changes messages.
 	Exercised int64 `json:"exercised"`
+	// Unseen says that the mode of the run cannot show it.
+	Unseen bool `json:"unseen,omitzero"`
 }
 
 // Use says in a few words how often the setting mattered.
@@ -110,8 +112,12 @@ func (s *SettingUse) Use() string {
 		return "not modelled"
 	case s.Effect == policies.AffectsMessages:
 		return "changes messages only"
+	case s.Unseen:
+		return "not shown in shadow mode"
 	case s.Exercised == 0:
 		return "never exercised"
+	case s.Effect == policies.AffectsTiming:
+		return "exercised " + Count(s.Exercised, "time") + " in the queue"
 	}
 	return "exercised " + Count(s.Exercised, "time")
 }

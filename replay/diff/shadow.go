@@ -39,6 +39,9 @@ func (c *comparison) noteUnseen(r *Run) {
 	if len(unseen) == 0 {
 		return
 	}
+	for i := range r.Settings {
+		r.Settings[i].Unseen = slices.Contains(unseen, r.Settings[i].Setting) && r.Settings[i].Exercised == 0
+	}
 	sentence := fmt.Sprintf("Shadow mode cannot show what follows from %s. Use --mode simulate for that.", strings.Join(unseen, ", "))
 	for _, d := range c.differences {
 		if slices.Contains(unseen, d.Setting) && (d.Release.IsZero() || replay.ActsOverTime(d.Setting) && r.Diffs == 0) {

@@ -38,13 +38,13 @@ type Total struct {
 	// Mean is over the further seeds, and Paired has candidate less baseline for each of them.
 	Mean   Pair[float64] `json:"mean"`
 	Paired []float64     `json:"paired"`
-	// Changed says that there were enough seeds, that the differences all have one sign, and that
+	// Changed says that enough of the pairs differ, all of them in one direction, and that
 	// their mean is large enough to print.
 	Changed bool `json:"changed"`
 }
 
 // Worse reports whether the candidate is higher beyond noise.
-func (t *Total) Worse() bool { return t.Changed && t.Paired[0] > 0 }
+func (t *Total) Worse() bool { return t.Changed && t.Mean.Candidate > t.Mean.Baseline }
 
 // Change writes the mean paired difference, or "~" if that is within noise, or the plain
 // difference and a "?" if there were too few seeds to tell.
@@ -88,11 +88,23 @@ func totals(runs []Pair[[]measure]) []Total {
 		if t.Mean = t.Pair; len(t.Paired) > 0 {
 			t.Mean = Pair[float64]{sum.Baseline / float64(len(t.Paired)), sum.Candidate / float64(len(t.Paired))}
 		}
-		t.Changed = len(t.Paired) >= FewestSeeds && (slices.Min(t.Paired) > 0 || slices.Max(t.Paired) < 0) &&
-			t.Unit.Format(math.Abs(t.Mean.Candidate-t.Mean.Baseline)) != t.Unit.Format(0)
+		t.Changed = oneSided(t.Paired) && t.Unit.Format(math.Abs(t.Mean.Candidate-t.Mean.Baseline)) != t.Unit.Format(0)
 		all[i] = t
 	}
 	return all
+}
+
+// oneSided is a sign test, in which a pair that does not differ counts for neither side.
+func oneSided(differences []float64) bool {
+	var up, down int
+	for _, d := range differences {
+		if d > 0 {
+			up++
+		} else if d < 0 {
+			down++
+		}
+	}
+	return min(up, down) == 0 && up+down >= FewestSeeds
 }
 
 func (v *view) measure() []measure {
@@ -123,7 +135,7 @@ func (v *view) measure() []measure {
 		{TotalWaitP99, "wait for a node, p99", Time, percentile(v.waits, 99)},
 		{TotalWaitWorst, "wait for a node, worst", Time, percentile(v.waits, 100)},
 		{TotalNodesInUse, "nodes in use at the end", Items, inUse},
-		{TotalUnderused, "of those, under half full", Items, underused},
+		{TotalUnderused, "nodes in use, under half full", Items, underused},
 		{TotalBusyHours, "node-hours in use", NodeHours, busyHours},
 	}
 }
