@@ -27,6 +27,14 @@ type verification struct {
 // releases agree on most decisions, so a wrong one can pass shadow.Threshold.
 const wellExplained = 0.97
 
+// An unexplained binding in a large cluster costs hundreds of decisions. So a trace with more than
+// longTrace bindings is checked in full only if the share explained in a trial is not hopeless.
+const (
+	longTrace   = 50_000
+	trialSample = 2000
+	hopeless    = 0.8
+)
+
 func newVerify() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "verify TRACE...",
@@ -88,6 +96,16 @@ func parseForTrace(command *cobra.Command, spec string, trace *datasets.Trace) (
 
 func verify(command *cobra.Command, script *replay.Script, policy *policies.Policy, sample int) (v verification, err error) {
 	v.Coverage = replay.Cover(script, policy)
+	if bindings, _ := shadow.Count(script.Trace); sample == 0 && bindings > longTrace {
+		trial, err := shadow.Verify(command.Context(), script, policy, shadow.Options{Sample: trialSample})
+		if err != nil {
+			return v, err
+		}
+		if trial.Share() < hopeless {
+			sample = trialSample
+			command.PrintErrf("The policy is far off, so only a sample is checked; --sample %d checks every binding.\n", bindings)
+		}
+	}
 	if v.Fidelity, err = shadow.Verify(command.Context(), script, policy, shadow.Options{Sample: sample, Reasons: true}); err != nil {
 		return v, err
 	}

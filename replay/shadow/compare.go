@@ -44,6 +44,23 @@ type comparison struct {
 	seed                uint64
 	baseline, candidate side
 	referee             *replay.Referee
+	// missed counts the bindings for which no explaining turn was found.
+	missed int
+}
+
+// turnFor returns the turn that explains a decision under one side. A search that fails costs
+// hundreds of decisions in a large cluster, so searches are rationed once a great many have failed.
+// The policy is then too far from the record for the result to count as evidence.
+func (c *comparison) turnFor(s *stop, asked side) scheduler.Turn {
+	const free, oneIn = 5000, 10
+	if !s.binds() || c.missed > free+int(c.round)/oneIn {
+		return s.turn(c.seed)
+	}
+	turn, explained := asked.CouldChoose(s.pod, s.change.Node, s.turn(c.seed))
+	if !explained {
+		c.missed++
+	}
+	return turn
 }
 
 // A side is one policy and its answers.
@@ -69,13 +86,13 @@ func (c *comparison) decide(s *stop) {
 	dispute, differ := c.referee.AskAdmission(s.pod, s.at)
 	switch inBaseline, inCandidate := c.baseline.queues(s.pod), c.candidate.queues(s.pod); {
 	case inBaseline && inCandidate:
-		turn := s.explaining(c.baseline.Scheduler, c.seed)
+		turn := c.turnFor(s, c.baseline)
 		ours = c.candidate.Schedule(s.pod, turn)
 		theirs, dispute, differ = c.referee.Ask(s.pod, turn, &ours)
 	case inBaseline:
-		theirs = c.baseline.Schedule(s.pod, s.explaining(c.baseline.Scheduler, c.seed))
+		theirs = c.baseline.Schedule(s.pod, c.turnFor(s, c.baseline))
 	case inCandidate:
-		ours = c.candidate.Schedule(s.pod, s.explaining(c.candidate.Scheduler, c.seed))
+		ours = c.candidate.Schedule(s.pod, c.turnFor(s, c.candidate))
 	default:
 		return
 	}
