@@ -57,7 +57,13 @@ func back(m *model) { m.show(m.stack[:len(m.stack)-1]) }
 
 func quit(m *model) { m.commands = append(m.commands, tea.Quit) }
 
-func ask(p *prompt) effect { return func(m *model) { m.prompt = p } }
+func ask(p *prompt) effect {
+	return func(m *model) {
+		if m.prompt = p; p.complete != nil {
+			p.choices = p.complete(p.text())
+		}
+	}
+}
 
 func copyText(text string) effect {
 	return func(m *model) {

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
@@ -19,8 +20,15 @@ type decision struct {
 	// list is the one that it was opened from, or nil.
 	list        *pods
 	explanation *diff.Explanation
-	// inFull shows long entries of its life uncut.
+	// nominee is the pod whose nomination decided this one's fate, once that has been explained too.
+	nominee *nominee
+	// inFull shows the messages of its failures uncut.
 	inFull bool
+}
+
+type nominee struct {
+	pod, uid string
+	diff.Pair[replay.Story]
 }
 
 func newDecision(s *session, at int32, list *pods) *decision {
@@ -53,11 +61,33 @@ func (v *decision) title() string { return v.pod }
 
 func (v *decision) needs() *job {
 	if v.explanation != nil {
+		if pod, at := v.tables()[0].holder(); pod != "" && v.nominee == nil {
+			return v.followNominee(pod, at)
+		}
 		return nil
 	}
 	return &job{label: "Replaying to explain it", work: func(ctx context.Context, progress func(float64)) (effect, error) {
 		explanation, err := v.source.Explain(ctx, v.uid, progress)
 		return func(*model) { v.explanation, v.laidOut = explanation, 0 }, err
+	}}
+}
+
+// followNominee explains the pod that had that name at a time.
+func (v *decision) followNominee(pod string, at datasets.Time) *job {
+	return &job{label: "Following the nomination", work: func(ctx context.Context, progress func(float64)) (effect, error) {
+		outcomes, err := v.source.LoadOutcomes()
+		if err != nil {
+			return nil, err
+		}
+		found := &nominee{pod: pod}
+		namespace, name, _ := strings.Cut(pod, "/")
+		for i := range outcomes {
+			if o := &outcomes[i]; o.Name == name && o.Namespace == namespace && o.Created <= at && (o.Ended == 0 || at <= o.Ended) {
+				found.uid = o.UID
+			}
+		}
+		e, err := v.source.Explain(ctx, found.uid, progress)
+		return func(*model) { found.Pair, v.nominee, v.laidOut = e.Pair, found, 0 }, err
 	}}
 }
 
@@ -67,6 +97,8 @@ func (v *decision) actions() []action {
 	decided := v.explanation != nil && (v.explanation.Baseline.Decision != nil || v.explanation.Candidate.Decision != nil)
 	actions := []action{
 		bind("the pod that this is a knock-on of", func() effect { return v.explain(d.Cause) }, "enter", "d").hinted("its cause").when(knockOn),
+		bind("the nominee that holds its room", func() effect { return v.explainPod(v.nominee.pod, v.nominee.uid) }, "enter", "d").
+			hinted("the nominee").when(!knockOn && v.nominee != nil),
 		bind("the decision at the root of the chain", func() effect { return v.explain(d.Root) }, "r").hinted("root cause").when(knockOn),
 		bind("every node's verdict and scores", func() effect { return open(newVerdicts(v.tables(), v.plugin())) }, "s").hinted("all nodes").when(decided),
 		bind("the knock-ons of this decision", func() effect {
@@ -126,7 +158,10 @@ func (v *decision) write(width int) []line {
 		return slices.Concat(lines, v.chain(width), []line{nil, dim.of("The scores and the pod's life on each side follow when the replay is done.")})
 	}
 	tables := v.tables()[0]
-	decided, life, filters := tables.write(v.plugin(), width), v.life(width), tables.filters(width)
+	decided, life, filters := tables.write(v.plugin(), width), v.life("Its life", v.explanation.Pair, width), tables.filters(width)
+	if v.nominee != nil {
+		decided = append(decided, v.life("The nominee "+v.nominee.pod, v.nominee.Pair, width)...)
+	}
 	if d := v.row(); d != nil && d.Direct {
 		return slices.Concat(lines, decided, life, filters)
 	}

@@ -32,7 +32,7 @@ func newOverview(s *session) view {
 			{"N", "name", func(a, b *diff.Finding) int { return compareNames(a.Namespace, a.Name, b.Namespace, b.Name) }},
 			{"P", "pods affected", func(a, b *diff.Finding) int { return cmp.Compare(b.Diffs, a.Diffs) }},
 		},
-		search: o.findingSearch(), name: report.Subject, preview: previewFinding,
+		search: o.findingSearch(), name: report.Subject, preview: previewFinding, previewRows: 5,
 	}
 	o.setRows(s.run.Findings, everyRow(len(s.run.Findings)))
 	return o
@@ -113,7 +113,7 @@ func (o *overview) openFinding(f *diff.Finding) effect {
 }
 
 func (o *overview) draw(width, height int) []line {
-	lines := atMost(verdict(o.run, width), height/3, width)
+	lines := atMost(o.verdict(width), height/3, width)
 	var air []line
 	if height >= 2*leastHeight {
 		air = []line{nil}
@@ -138,8 +138,8 @@ func (o *overview) draw(width, height int) []line {
 }
 
 // verdict says how much differs, and how far that can be believed.
-func verdict(run *diff.Run, width int) []line {
-	sign := (good | bold).of("✓ ")
+func (o *overview) verdict(width int) []line {
+	run, sign := o.run, (good | bold).of("✓ ")
 	switch {
 	case !run.Trust.Enough():
 		sign = (warning | bold).of("? ")
@@ -150,7 +150,7 @@ func verdict(run *diff.Run, width int) []line {
 	if caveats := len(run.Notes) + len(run.Trust.NotModelled) + len(run.Trust.Doubts); caveats > 0 {
 		facts = join(facts, dim.of(" · "), warning.of(diff.Count(caveats, "caveat")), dim.f(" under %d %s", evidenceTab+1, tabs[evidenceTab]))
 	}
-	lines := append(paragraph(sign, bold, report.Result(run), width), facts)
+	lines := append(paragraph(sign, bold, o.result, width), facts)
 	for _, doubt := range run.Trust.Doubts {
 		lines = append(lines, paragraph(gap(2), warning, doubt, width)...)
 	}

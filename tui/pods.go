@@ -233,7 +233,7 @@ func (p *pods) previewSelected(d *diff.Diff, width int) []line {
 
 // why gives the reason for a diff and, for a knock-on, the direct diff that it leads back to.
 func (s *session) why(at int32, width int) []line {
-	lines := field("Why", plain, diff.Reason(s.diffs, at), width)
+	lines := field("Why", plain, s.reason(s.diffs, at), width)
 	if d := &s.diffs[at]; !d.Direct {
 		root := &s.diffs[d.Root]
 		lines = append(lines, field("Root", plain, root.PodName()+": "+root.Why, width)...)

@@ -25,7 +25,7 @@ type prompt struct {
 	changed  func(text string)
 	cancel   func()
 	complete func(text string) []string
-	// choices are the completions that tab is stepping through.
+	// choices complete what was last typed. Tab steps through them.
 	choices []string
 }
 
@@ -80,34 +80,32 @@ func (p *prompt) insert(text string) {
 }
 
 func (p *prompt) set(before, after []rune) {
-	if p.before, p.after, p.choices = before, after, nil; p.changed != nil {
+	if p.before, p.after = before, after; p.changed != nil {
 		p.changed(p.text())
 	}
-}
-
-func (p *prompt) completions() []string {
-	if len(p.choices) > 1 || p.complete == nil {
-		return p.choices
+	if p.complete != nil {
+		p.choices = p.complete(p.text())
 	}
-	return p.complete(p.text())
 }
 
 // step puts the next completion in place of the text.
 func (p *prompt) step() {
-	if choices := p.completions(); len(choices) > 0 {
-		p.set([]rune(choices[(slices.Index(choices, p.text())+1)%len(choices)]), nil)
-		p.choices = choices
+	switch len(p.choices) {
+	case 0:
+	case 1:
+		p.set([]rune(p.choices[0]), nil) // which may have completions of its own
+	default:
+		p.before, p.after = []rune(p.choices[(slices.Index(p.choices, p.text())+1)%len(p.choices)]), nil
 	}
 }
 
 // advice lists the completions from the current one on, without the part that they share with the text.
 func (p *prompt) advice() line {
-	choices := p.completions()
-	if len(choices) == 0 || p.text() == "" {
+	if len(p.choices) == 0 || p.text() == "" {
 		return dim.of(p.help)
 	}
 	advice := (accent | bold).of("tab")
-	for _, choice := range choices[max(0, slices.Index(choices, p.text())):] {
+	for _, choice := range p.choices[max(0, slices.Index(p.choices, p.text())):] {
 		ink := dim
 		if choice == p.text() {
 			ink = bold

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
 )
@@ -59,6 +60,9 @@ func (c comparison) write(decider string, width int) []line {
 	half := (width - gutter) / 2
 	lines := []line{nil, rule(join(bold.of("The decision"), dim.of("  "+c.name)), width)}
 	lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.tell(side, half) })...)
+	if len(scoresOf(c.choices(), totalRow)) < 2 {
+		return lines // there is nothing to compare a score with
+	}
 	return append(lines, c.scores(decider, width)...)
 }
 
@@ -100,7 +104,7 @@ func (c comparison) tell(side diff.Side, width int) (lines []line) {
 	case t.PreemptsOn != "":
 		lines = append(paragraph(label, plain, "preempts on "+t.PreemptsOn, width), field("Victims", bad, strings.Join(t.Victims, ", "), width)...)
 	default:
-		lines = append(paragraph(label, warning, "finds no node", width), paragraph(nil, dim, t.Message, width)...)
+		lines = paragraph(label, warning, "finds no node", width)
 	}
 	for _, row := range c.choices() {
 		if v := *row.Of(side); v != nil && !v.Feasible {
@@ -108,6 +112,19 @@ func (c comparison) tell(side diff.Side, width int) (lines []line) {
 		}
 	}
 	return lines
+}
+
+// holder returns a nominee whose room keeps the pod off a node that the other side takes, with the
+// time at which it does.
+func (c comparison) holder() (pod string, at datasets.Time) {
+	for _, row := range c.choices() {
+		for _, side := range diff.Sides {
+			if v := *row.Of(side); v != nil && len(v.HeldBy) > 0 {
+				return v.HeldBy[0], (*c.Of(side)).At
+			}
+		}
+	}
+	return "", 0
 }
 
 func refusal(v *replay.NodeVerdict) string {
@@ -147,20 +164,19 @@ func (c comparison) plugins(decider string) (plugins []string) {
 	return plugins
 }
 
-// scoreRange returns the least and the most that a plugin gives some nodes, and whether it scored any.
-func scoreRange(rows []nodeRow, plugin string) (least, most int64, scored bool) {
-	var all []int64
+// scoresOf returns what a plugin gives some nodes on some sides, or on both.
+func scoresOf(rows []nodeRow, plugin string, sides ...diff.Side) (all []int64) {
+	if sides == nil {
+		sides = diff.Sides[:]
+	}
 	for i := range rows {
-		for _, side := range diff.Sides {
+		for _, side := range sides {
 			if points, scored := score(*rows[i].Of(side), plugin); scored {
 				all = append(all, points)
 			}
 		}
 	}
-	if len(all) == 0 {
-		return 0, 0, false
-	}
-	return slices.Min(all), slices.Max(all), true
+	return all
 }
 
 // scores has a bar for each plugin, node and side. Plugins that give all the same are folded.
@@ -168,14 +184,13 @@ func (c comparison) scores(decider string, width int) (lines []line) {
 	rows, half := c.choices(), (width-gutter)/2
 	var level []string
 	for _, plugin := range append(c.plugins(decider), totalRow) {
-		least, most, scored := scoreRange(rows, plugin)
-		if least == most && plugin != totalRow && plugin != decider {
-			if scored {
-				level = append(level, plugin+" "+diff.Number(most))
-			}
-		} else if scored {
+		switch all := scoresOf(rows, plugin); {
+		case len(all) == 0:
+		case slices.Min(all) == slices.Max(all) && plugin != totalRow && plugin != decider:
+			level = append(level, plugin+" "+diff.Number(all[0]))
+		default:
 			lines = append(lines, pluginTitle(plugin, decider))
-			lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.bars(side, rows, plugin, fullScale(most), half) })...)
+			lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.bars(side, rows, plugin, fullScale(all), half) })...)
 		}
 	}
 	if len(level) > 0 {
@@ -185,7 +200,7 @@ func (c comparison) scores(decider string, width int) (lines []line) {
 }
 
 // fullScale rounds up to a weight times 100, the most that a plugin of that weight can give.
-func fullScale(points int64) int64 { return max(1, (points+99)/100) * 100 }
+func fullScale(scores []int64) int64 { return max(1, (slices.Max(scores)+99)/100) * 100 }
 
 func pluginTitle(plugin, decider string) line {
 	if plugin == decider {
@@ -196,13 +211,9 @@ func pluginTitle(plugin, decider string) line {
 
 func (c comparison) bars(side diff.Side, rows []nodeRow, plugin string, scale int64, width int) (lines []line) {
 	const numberWidth, markWidth = 5, 6
-	nameWidth, best := 0, int64(0)
-	var all []int64
+	nameWidth, all := 0, scoresOf(rows, plugin, side)
 	for _, row := range rows {
 		nameWidth = min(max(nameWidth, nodeLabel(row.name).width()), width*2/5)
-		if points, scored := score(*row.Of(side), plugin); scored {
-			all, best = append(all, points), max(best, points)
-		}
 	}
 	for _, row := range rows {
 		name := join(gap(2), nodeLabel(row.name).squeeze(nameWidth).fit(nameWidth+1))
@@ -212,7 +223,7 @@ func (c comparison) bars(side diff.Side, rows []nodeRow, plugin string, scale in
 			continue
 		}
 		var lead line
-		if points == best && points > slices.Min(all) {
+		if points > slices.Min(all) {
 			lead = (sideInk(side) | bold).f(" +%d", points-slices.Min(all))
 		}
 		barWidth := min(40, width-name.width()-numberWidth-markWidth)

@@ -9,12 +9,14 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report"
 )
 
 // A source is the part of a run that takes time to get.
 type source interface {
 	LoadDiffs() ([]diff.Diff, error)
 	LoadLoops() ([]diff.LoopRow, error)
+	LoadOutcomes() ([]diff.OutcomeRow, error)
 	LoadTrace() (*datasets.Trace, error)
 	NodesAt(datasets.Time) ([]diff.NodeUse, error)
 	Explain(ctx context.Context, uid string, progress func(float64)) (*diff.Explanation, error)
@@ -24,6 +26,10 @@ type source interface {
 type session struct {
 	run    *diff.Run
 	source source
+	// result, values and reason are worded by other packages.
+	result string
+	values func() []policies.Value
+	reason func([]diff.Diff, int32) string
 	// previous is the session whose candidate was changed to make this one, or nil.
 	previous *session
 
@@ -36,7 +42,10 @@ type session struct {
 }
 
 func newSession(run *diff.Run, from source) *session {
-	return &session{run: run, source: from, now: mostTelling(run.Timeline)}
+	return &session{
+		run: run, source: from, now: mostTelling(run.Timeline),
+		result: report.Result(run), values: run.Request.Policies.Candidate.Values, reason: diff.Reason,
+	}
 }
 
 func (s *session) readDiffs(then func(*model)) *job {
@@ -72,7 +81,7 @@ func (s *session) clock(at datasets.Time) string {
 func (s *session) edit(typed string) effect {
 	return ask(&prompt{
 		label: "Replay the candidate with: ", before: []rune(typed), complete: policies.Complete,
-		help: "setting=value, a release or a file, such as scoring=MostAllocated; tab completes",
+		help: "a setting, release or file, as in scoring=MostAllocated; tab completes",
 		submit: func(text string) (effect, error) {
 			if text == "" {
 				return nil, nil
@@ -98,7 +107,7 @@ func (s *session) replay(request diff.Request, change string) *job {
 		return func(m *model) {
 			run.Version = m.version
 			next := newSession(run, run)
-			next.previous, m.prompt = s, nil
+			next.previous, s.previous, m.prompt = s, nil, nil // one step of undo bounds the memory held
 			m.enter(next)
 			m.notice = fmt.Sprintf("Replayed with %s. u undoes that; ctrl+s saves this run.", change)
 		}, err

@@ -31,7 +31,7 @@ func newSettings(s *session) view {
 	for _, use := range byUse(s.run) {
 		rows = append(rows, setting{use, true})
 	}
-	for _, v := range s.run.Request.Policies.Candidate.Values() {
+	for _, v := range s.values() {
 		if !slices.ContainsFunc(rows, func(r setting) bool { return r.Setting == v.Setting }) {
 			shared := policies.Difference{About: v.About, From: v.Value, To: v.Value, Sentence: "each policy " + v.Meaning}
 			rows = append(rows, setting{SettingUse: diff.SettingUse{Difference: shared}})

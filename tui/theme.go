@@ -48,7 +48,7 @@ var (
 		baselineShade: 24, candidateShade: 96,
 	}}
 	lightTheme = theme{selection: 254, colours: [colours]ansi.IndexedColor{
-		dim: 241, faint: 249, accent: 30, baselineInk: 25, candidateInk: 91, bad: 160, warning: 130, good: 28,
+		dim: 241, faint: 249, accent: 23, baselineInk: 25, candidateInk: 91, bad: 160, warning: 130, good: 28,
 		baselineShade: 153, candidateShade: 183,
 	}}
 	// eitherTheme is for a terminal that does not say what its background is.

@@ -59,7 +59,7 @@ func (v *verdicts) list() {
 	slices.SortStableFunc(rows[chosen:], func(a, b nodeRow) int {
 		return cmp.Or(cmp.Compare(standing(b.Candidate), standing(a.Candidate)), cmp.Compare(standing(b.Baseline), standing(a.Baseline)))
 	})
-	_, v.best, _ = scoreRange(rows, totalRow)
+	v.best = slices.Max(append(scoresOf(rows, totalRow), 1))
 	v.setRows(rows, everyRow(len(rows)))
 }
 
@@ -120,8 +120,8 @@ func (v *verdicts) breakDown(r *nodeRow, width int) (lines []line) {
 		barWidth = 18
 	}
 	for _, plugin := range v.ways[0].plugins(v.decider) {
-		_, most, scored := scoreRange([]nodeRow{*r}, plugin)
-		if !scored {
+		all := scoresOf([]nodeRow{*r}, plugin)
+		if len(all) == 0 {
 			continue
 		}
 		row := pluginTitle(plugin, v.decider).fit(nameWidth)
@@ -131,7 +131,7 @@ func (v *verdicts) breakDown(r *nodeRow, width int) (lines []line) {
 		for _, side := range diff.Sides {
 			cell := gap(barWidth + numberWidth)
 			if points, scored := score(*r.Of(side), plugin); scored {
-				cell = join(bar(sideInk(side), points, fullScale(most), barWidth), plain.of(diff.Number(points)).right(numberWidth))
+				cell = join(bar(sideInk(side), points, fullScale(all), barWidth), plain.of(diff.Number(points)).right(numberWidth))
 			}
 			row = join(row, gap(2), cell)
 		}

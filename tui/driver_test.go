@@ -1,0 +1,115 @@
+package tui
+
+import (
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+// A driver stands in for Bubble Tea. It draws after every message, and runs commands at once unless paused.
+type driver struct {
+	*model
+	tb      testing.TB
+	paused  bool
+	waiting []tea.Cmd
+	// outside has the messages that are for Bubble Tea itself, such as to quit.
+	outside []tea.Msg
+}
+
+func drive(tb testing.TB, s *session, width, height int) *driver {
+	d := &driver{model: newModel(tb.Context(), s), tb: tb}
+	d.send(tea.WindowSizeMsg{Width: width, Height: height})
+	return d
+}
+
+func (d *driver) send(msg tea.Msg) {
+	_, command := d.Update(msg)
+	d.View()
+	if d.waiting = append(d.waiting, command); !d.paused {
+		d.resume()
+	}
+}
+
+func (d *driver) resume() {
+	for d.paused = false; len(d.waiting) > 0; {
+		command := d.waiting[0]
+		if d.waiting = d.waiting[1:]; command == nil {
+			continue
+		}
+		switch msg := command().(type) {
+		case nil:
+		case tea.BatchMsg:
+			d.waiting = append(d.waiting, msg...)
+		case doneMsg, progressMsg:
+			d.send(msg)
+		default:
+			d.outside = append(d.outside, msg)
+		}
+	}
+}
+
+var namedKeys = map[string]rune{
+	"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "backspace": tea.KeyBackspace, "delete": tea.KeyDelete,
+	"left": tea.KeyLeft, "right": tea.KeyRight, "home": tea.KeyHome, "end": tea.KeyEnd,
+}
+
+// keys presses each key that has a name, and types anything else.
+func (d *driver) keys(keys ...string) *driver {
+	for _, name := range keys {
+		if code, named := namedKeys[name]; named {
+			d.send(tea.KeyPressMsg{Code: code})
+		} else if letter, control := strings.CutPrefix(name, "ctrl+"); control {
+			d.send(tea.KeyPressMsg{Code: rune(letter[0]), Mod: tea.ModCtrl})
+		} else {
+			for _, r := range name {
+				d.send(tea.KeyPressMsg{Code: r, Text: string(r)})
+			}
+		}
+	}
+	return d
+}
+
+func (d *driver) screen() string {
+	var screen strings.Builder
+	for row := range strings.SplitSeq(ansi.Strip(d.View().Content), "\n") {
+		screen.WriteString(strings.TrimRight(row, " ") + "\n")
+	}
+	return screen.String()
+}
+
+// shows fails unless the screen has each text, however it is wrapped, or lacks one that starts with "!".
+func (d *driver) shows(texts ...string) *driver {
+	d.tb.Helper()
+	screen := strings.Join(strings.Fields(d.screen()), " ")
+	for _, text := range texts {
+		if text, unwanted := strings.CutPrefix(text, "!"); strings.Contains(screen, text) == unwanted {
+			d.tb.Fatalf("the screen has %q: %t, want %t\n%s", text, unwanted, !unwanted, d.screen())
+		}
+	}
+	return d
+}
+
+// realRun compares a generated trace under 1.34 and a candidate.
+func realRun(tb testing.TB, recipe datasets.Recipe, mode diff.Mode, candidate string) *diff.Run {
+	tb.Helper()
+	trace := must(datasets.Generate(recipe))(tb)
+	baseline := must(policies.Parse("1.34", nil, ""))(tb)
+	sides := pair(policies.AlignAutoscaler(baseline, must(policies.Parse(candidate, baseline, ""))(tb)))
+	return must(diff.Compare(tb.Context(), trace, diff.Request{Mode: mode, Policies: sides, Seed: 1}, nil))(tb)
+}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
+	}
+}

@@ -1,0 +1,69 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+const (
+	// moment is how far apart two entries may be and share a row.
+	moment = 50 * time.Millisecond
+	// briefFailure is the most rows that a failure's message takes until the whole text is asked for.
+	briefFailure = 2
+	offsetWidth  = 9
+)
+
+// life shows a pod's two timelines together, with what happened at one time on one row.
+func (v *decision) life(title string, e diff.Pair[replay.Story], width int) []line {
+	half := (width - offsetWidth - gutter) / 2
+	rows := align(e.Baseline.Timeline, e.Candidate.Timeline, func(entry *replay.Entry) datasets.Time { return entry.At },
+		func(a, b *replay.Entry) bool { return a.Kind == b.Kind && a.At.Sub(b.At).Abs() < moment })
+	if len(rows) == 0 {
+		return nil
+	}
+	start := rows[0].at
+	lines := []line{nil, rule(join(bold.of(title), dim.of("  from "+v.clock(start))), width),
+		join(gap(offsetWidth), sideBySide(half, func(side diff.Side) []line { return []line{sideHeading(side)} })[0])}
+	for _, row := range rows {
+		offset := dim.of("+" + diff.Seconds(max(0, row.at.Sub(start).Seconds())))
+		same := row.Baseline != nil && row.Candidate != nil && row.Baseline.Text == row.Candidate.Text
+		for _, l := range sideBySide(half, func(side diff.Side) []line { return v.tellEntry(*row.Of(side), same, half) }) {
+			lines, offset = append(lines, join(offset.fit(offsetWidth), l)), nil
+		}
+	}
+	return lines
+}
+
+var entryInks = map[string]ink{"bound": good, "nominated": warning, "cleared": warning | bold, "preempts": bad, "autoscaler": accent}
+
+// tellEntry dims what happens on both sides, so that the rest stands out.
+func (v *decision) tellEntry(entry *replay.Entry, onBothSides bool, width int) []line {
+	if entry == nil {
+		return nil
+	}
+	text, times, i := entry.Text, "", entryInks[entry.Kind]
+	if entry.Repeats > 0 {
+		times = " ×" + diff.Number(entry.Repeats+1)
+	}
+	if entry.Kind == "failed" || entry.Kind == "autoscaler" {
+		text = fmt.Sprint(entry.Kind, times, ": ", text)
+	} else {
+		text += times
+	}
+	switch {
+	case onBothSides:
+		i = dim
+	case strings.HasPrefix(text, "preempted"):
+		i = bad
+	}
+	lines := paragraph(nil, i, text, width)
+	if entry.Kind == "failed" && !v.inFull {
+		return atMost(lines, briefFailure, width)
+	}
+	return lines
+}
