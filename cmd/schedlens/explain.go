@@ -119,7 +119,8 @@ func printExplanation(out io.Writer, e explanation, all bool) error {
 	g.heading("Timeline, as recorded")
 	g.timeline(e.Timeline, all)
 	if !e.Decided {
-		g.heading("The trace has no decision about this pod that " + e.Policy + " can be asked.")
+		g.heading("No decision to show: the scheduler did not try this pod within the window, its spec is unknown, or " +
+			e.Policy + " has no profile for it.")
 		return g.flush()
 	}
 	g.heading(fmt.Sprintf("Decision at %s, under %s", e.At.UTC().Format(timeOfDay), e.Policy))

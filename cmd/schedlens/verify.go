@@ -133,7 +133,7 @@ const listedMisses = 15
 func printVerification(out io.Writer, v verification) error {
 	g := newGlossary(out)
 	g.field("Policy", v.Policy)
-	g.field("Explained", v.Fidelity.String())
+	g.field("Explained", v.String())
 	if v.FailuresChecked > 0 {
 		g.field("", fmt.Sprintf("%d of %d failed attempts", v.FailuresExplained, v.FailuresChecked))
 	}
