@@ -16,7 +16,7 @@ import (
 const (
 	summaryFindings = 4
 	summaryPods     = 3
-	summarySettings = 6
+	summarySettings = 3
 	labelColumn     = 11
 )
 
@@ -57,11 +57,14 @@ func (s *sheet) summarizeFindings(findings []diff.Finding) {
 func (s *sheet) summarizeTotals(run *diff.Summary) {
 	rows, quiet := [][]string{{"Totals", "baseline", "candidate", "change", ""}}, 0
 	if run.Seeds > 0 {
-		rows[0][4] = "over " + diff.Count(run.Seeds, "seed")
+		rows[0][4] = "range"
+	}
+	if run.Seeds >= diff.FewestSeeds {
+		rows[0][0] += ", mean of " + diff.Count(run.Seeds, "seed")
 	}
 	for i := range run.Totals {
 		t := &run.Totals[i]
-		if baseline, candidate := t.Unit.Format(t.Baseline), t.Unit.Format(t.Candidate); t.Changed || baseline != candidate {
+		if baseline, candidate := typical(t); t.Changed || baseline != candidate || t.Unit.Format(t.Baseline) != t.Unit.Format(t.Candidate) {
 			rows = append(rows, []string{"  " + t.Label, baseline, candidate, t.Change(), noise(t)})
 		} else {
 			quiet++
@@ -104,8 +107,9 @@ func (s *sheet) summarizeSettings(settings []diff.SettingUse) {
 			idle[use] = append(idle[use], setting.Setting)
 		}
 	}
+	slices.Sort(uses)
 	for _, use := range uses {
-		s.hang("  ", 2, use+": "+some(firstOf(idle[use], summarySettings), len(idle[use])))
+		s.hang("  "+use+":", len(use)+4, some(firstOf(idle[use], summarySettings), len(idle[use])))
 	}
 }
 
@@ -120,8 +124,10 @@ func (s *sheet) summarizeTrust(run *diff.Run) {
 	if t.Drift.Whole > 0 {
 		s.hang("Drift", labelColumn, "its simulation puts "+t.Drift.String()+" of them elsewhere")
 	}
+	lead := "Left out"
 	for _, gap := range t.NotModelled {
-		s.hang("Left out", labelColumn, gap.What+": "+diff.Number(gap.Count))
+		s.hang(lead, labelColumn, gap.What+": "+diff.Number(gap.Count))
+		lead = ""
 	}
 	for _, note := range run.Notes {
 		if !strings.Contains(strings.ToLower(result(run)), strings.ToLower(note)) {

@@ -115,17 +115,20 @@ func noise(t *diff.Total) string {
 	if len(t.Paired) == 0 || t.Change() == "none" {
 		return ""
 	}
-	signed := func(v float64) string {
-		if v > 0 {
-			return "+" + t.Unit.Format(v)
-		}
-		return t.Unit.Format(v)
-	}
-	low, high := signed(slices.Min(t.Paired)), signed(slices.Max(t.Paired))
+	low, high := t.Unit.Signed(slices.Min(t.Paired)), t.Unit.Signed(slices.Max(t.Paired))
 	if low == high {
 		return "always " + low
 	}
 	return low + " to " + high
+}
+
+// typical returns the values that a total's change is the difference of: the means, given enough seeds.
+func typical(t *diff.Total) (baseline, candidate string) {
+	values := t.Pair
+	if len(t.Paired) >= diff.FewestSeeds {
+		values = t.Mean
+	}
+	return t.Unit.Format(values.Baseline), t.Unit.Format(values.Candidate)
 }
 
 func firstOf[T any](items []T, most int) []T { return items[:min(most, len(items))] }
