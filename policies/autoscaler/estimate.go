@@ -1,0 +1,91 @@
+package autoscaler
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// estimate packs an offer's pods onto new nodes, first fit, largest first.
+func (l *loop) estimate(o *Offer) {
+	t, limit := l.template(o.Pool), l.limitFor(o)
+	slices.SortStableFunc(o.classes, func(a, b *class) int {
+		return cmp.Compare(l.bulk(b.needs[0].Pod, t.State.Allocatable), l.bulk(a.needs[0].Pod, t.State.Allocatable))
+	})
+	defer l.sketch.Revert(l.sketch.Mark())
+	b := bins{loop: l, template: t, limit: limit}
+	for _, c := range o.classes {
+		b.earlierFull = false
+		for _, n := range c.needs {
+			if !b.pack(n.Pod) {
+				break
+			}
+			o.helped, o.Waste = append(o.helped, n), o.Waste+l.bulk(n.Pod, t.State.Capacity)
+		}
+	}
+	if o.Nodes, o.Pods = b.used, len(o.helped); o.Nodes > 0 {
+		// Rounding keeps offers that are equally wasteful equal, in whatever order they were summed.
+		o.Waste = math.Round((2-o.Waste/float64(o.Nodes))*1e9) / 1e9
+	}
+}
+
+// limitFor returns the most nodes that an estimate may open.
+func (l *loop) limitFor(o *Offer) int {
+	limit, up := 0, &l.settings.ScaleUp
+	for i, pool := range o.peers {
+		if !slices.ContainsFunc(o.peers[:i], func(earlier Pool) bool { return earlier.Group == pool.Group }) {
+			limit += l.room(pool.Group)
+		}
+	}
+	if up.MaxNodes > 0 {
+		limit = min(limit, up.MaxNodes-l.all.nodes)
+	}
+	return min(limit, cmp.Or(up.MaxAtOnce, limit))
+}
+
+// bulk is a pod's share of a node's CPU plus its share of the memory.
+func (l *loop) bulk(p *scheduler.Pod, node datasets.Resources) (shares float64) {
+	for _, resource := range []string{datasets.CPU, datasets.Memory} {
+		if has := node.Get(resource); has > 0 {
+			shares += float64(l.world.Scheduler.Request(p, resource)) / float64(has)
+		}
+	}
+	return shares
+}
+
+// bins are the new nodes of one estimate.
+type bins struct {
+	*loop
+	template            *Template
+	first, last         *scheduler.Node
+	limit, opened, used int
+	// earlierFull says that the current class has no room left on any node but the last.
+	earlierFull bool
+}
+
+func (b *bins) pack(p *scheduler.Pod) bool {
+	node := b.last
+	if node != nil && !b.earlierFull {
+		node = b.sketch.Find(p, nil, func(n *scheduler.Node) bool { return n.ID >= b.first.ID })
+	} else if node != nil && !b.sketch.Fits(p, node) {
+		node = nil
+	}
+	if node == nil {
+		// What an empty node refuses, another would too.
+		if b.earlierFull = true; b.opened > b.used || b.opened == b.limit {
+			return false
+		}
+		node = b.imagine(b.template)
+		b.first, b.last, b.opened = cmp.Or(b.first, node), node, b.opened+1
+		if !b.sketch.Fits(p, node) {
+			return false
+		}
+	}
+	if b.sketch.Move(p, node); node == b.last {
+		b.used = b.opened
+	}
+	return true
+}

@@ -1,0 +1,108 @@
+package autoscaler
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// choose lets each expander in turn keep its best offers, and draws lots between those that are left.
+func (l *loop) choose(offers []Offer) Offer {
+	for _, expander := range l.settings.ScaleUp.Expanders {
+		least := math.Inf(1)
+		for i := range offers {
+			least = min(least, l.cost(expander, &offers[i]))
+		}
+		offers = slices.DeleteFunc(offers, func(o Offer) bool { return l.cost(expander, &o) > least })
+	}
+	first := offers[0].helped[0].Pod
+	for _, o := range offers {
+		if l.world.Favoured != nil && l.world.Favoured(o.helped[0].Pod) == o.Pool {
+			return o
+		}
+	}
+	// The group is drawn first, so that one in many zones is no likelier than any other.
+	lot := func(position int) uint64 {
+		return scheduler.Mix(scheduler.Mix(l.world.Seed, first.Luck), uint64(position))
+	}
+	return slices.MinFunc(offers, func(a, b Offer) int {
+		return cmp.Or(cmp.Compare(lot(a.Group), lot(b.Group)), cmp.Compare(lot(^a.Template), lot(^b.Template)))
+	})
+}
+
+// cost is how an expander rates an offer. Less is better.
+func (l *loop) cost(expander policies.Expander, o *Offer) float64 {
+	switch expander {
+	case policies.LeastWaste:
+		return o.Waste
+	case policies.MostPods:
+		return -float64(o.Pods)
+	case policies.LeastNodes:
+		return float64(o.Nodes)
+	case policies.ByPriority:
+		g, cost := l.groups[o.Group], math.Inf(1)
+		for _, p := range l.settings.Priorities {
+			if p.Pattern.MatchString(g.Name) || slices.ContainsFunc(g.Aliases, p.Pattern.MatchString) {
+				cost = min(cost, -float64(p.Rank))
+			}
+		}
+		return cost
+	}
+	return 0
+}
+
+// peersOf returns the pools that would share an offer's nodes: those that can take all its pods,
+// and are other zones of its group or, with balancing, similar groups.
+func (l *loop) peersOf(o *Offer, offers []Offer) []Pool {
+	peers := []Pool{o.Pool}
+	for _, other := range offers {
+		related := other.Group == o.Group || l.settings.ScaleUp.BalanceSimilar && similar(l.template(o.Pool).State, l.template(other.Pool).State)
+		if other.Pool != o.Pool && related && containsAll(other.classes, o.classes) {
+			peers = append(peers, other.Pool)
+		}
+	}
+	return peers
+}
+
+func containsAll(all, some []*class) bool {
+	has := make(map[*class]bool, len(all))
+	for _, c := range all {
+		has[c] = true
+	}
+	return !slices.ContainsFunc(some, func(c *class) bool { return !has[c] })
+}
+
+// similar reports whether two nodes differ only in where they are and in what their group is called.
+func similar(a, b *datasets.NodeState) bool {
+	const memorySlack, allocatableSlack = 0.015, 0.05
+	within := func(x, y datasets.Quantity, slack float64) bool {
+		return x.Name == y.Name && math.Abs(float64(x.Amount-y.Amount)) <= slack*float64(max(x.Amount, y.Amount))
+	}
+	return slices.Equal(ownLabels(a), ownLabels(b)) &&
+		slices.EqualFunc(a.Allocatable, b.Allocatable, func(x, y datasets.Quantity) bool { return within(x, y, allocatableSlack) }) &&
+		slices.EqualFunc(a.Capacity, b.Capacity, func(x, y datasets.Quantity) bool {
+			return x == y || x.Name == datasets.Memory && within(x, y, memorySlack)
+		})
+}
+
+// ownLabels leaves out the labels that repeat a node's name, zone or group.
+func ownLabels(state *datasets.NodeState) datasets.Labels {
+	placing := []string{
+		state.Group(), state.Labels.Get(v1.LabelHostname), state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone),
+	}
+	return slices.DeleteFunc(slices.Clone(state.Labels), func(l datasets.Label) bool {
+		return l.Value != "" && slices.Contains(placing, l.Value) || slices.Contains(providerLabels, l.Key)
+	})
+}
+
+// providerLabels differ between groups that EKS makes alike.
+var providerLabels = []string{
+	"alpha.eksctl.io/instance-id", "eks.amazonaws.com/nodegroup-image", "eks.amazonaws.com/sourceLaunchTemplateId",
+	"eks.amazonaws.com/sourceLaunchTemplateVersion", "topology.k8s.aws/zone-id",
+}

@@ -1,0 +1,164 @@
+package autoscaler
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// A Verdict is what one loop made of one pending pod.
+type Verdict struct {
+	Kind VerdictKind
+	// Group is the one that it was helped by, for Triggers.
+	Group int
+	// Node is where it is nominated, or where it fits.
+	Node   *scheduler.Node
+	Reason string
+}
+
+// VerdictKind says how far a pod got in a loop.
+type VerdictKind uint8
+
+// The verdicts. From Gathering on, the pod was passed to scale-up.
+const (
+	// Halted pods were not looked at, for the verdict's Reason.
+	Halted VerdictKind = iota
+	Expendable
+	Nominated
+	Fits
+	FitsUpcoming
+	// Daemon pods need their own node, not another.
+	Daemon
+	// Young pods have not waited for the scale-up delay.
+	Young
+	// Gathering pods are so new that the loop waits for more.
+	Gathering
+	// Unhelpable pods can use no group, for the verdict's Reason.
+	Unhelpable
+	// PassedOver pods could be helped, but not by the one scale-up of this loop.
+	PassedOver
+	Triggers
+)
+
+func (k VerdictKind) String() string {
+	return [...]string{"halted", "expendable", "nominated", "fits", "fits-upcoming", "daemon", "too-young", "too-new", "no-group", "passed-over", "triggers"}[k]
+}
+
+// Passed reports whether the pod was passed to scale-up.
+func (k VerdictKind) Passed() bool { return k >= Gathering }
+
+// A need is a pod without room, and where its verdict goes.
+type need struct {
+	*scheduler.Pod
+	verdict *Verdict
+}
+
+// filter returns the pods that need a new node, and gives the others their verdicts.
+func (l *loop) filter() []need {
+	needs := l.gather()
+	slices.SortStableFunc(needs, func(a, b need) int { return cmp.Compare(b.Priority(), a.Priority()) })
+	before := len(needs)
+	if l.settings.ScaleUp.Filter == policies.FilterSimple {
+		// Alone, each of any number of pods would fit an upcoming node, so those are packed even here.
+		needs = l.dropFitting(needs, true, func(n *scheduler.Node) bool { return n.ID >= l.firstImagined })
+		needs = l.dropFitting(needs, false, l.open)
+	} else {
+		needs = l.dropFitting(needs, true, l.open)
+	}
+	l.holdsScaleDown = l.settings.ScaleDown.WaitsForFittingPods && len(needs) < before
+	return slices.DeleteFunc(needs, func(n need) bool {
+		delay := max(l.settings.ScaleUp.PodDelay, time.Duration(n.Template.Shape.ScaleUpDelaySeconds)*time.Second)
+		switch {
+		case IsDaemon(n.Template.Shape):
+			n.verdict.Kind = Daemon
+		case !l.reached(created(n.Pod).Add(delay)):
+			n.verdict.Kind = Young
+		default:
+			return false
+		}
+		return true
+	})
+}
+
+// created is a pod's creationTimestamp, which has whole seconds.
+func created(p *scheduler.Pod) datasets.Time { return p.Created - p.Created%1e6 }
+
+// open reports whether a node is worth trying. A cordoned one is not, whatever a pod tolerates.
+func (l *loop) open(node *scheduler.Node) bool {
+	return !node.State.Unschedulable && (node.ID >= l.firstImagined || !l.members[node.ID].starting)
+}
+
+// gather returns the pending pods that are neither expendable nor nominated, and the pods that a
+// drain is about to evict. It puts the nominated ones on their nodes.
+func (l *loop) gather() (needs []need) {
+	if len(l.Pending)+len(l.Draining) > 0 {
+		l.prepare()
+	}
+	for i, p := range l.Pending {
+		verdict, nominated := &l.plan.Verdicts[i], l.world.Scheduler.Nominations().Of(p)
+		if l.expendable(p) {
+			verdict.Kind = Expendable
+			continue
+		}
+		if nominated != datasets.None {
+			if node := l.world.Cluster.Node(nominated); node.State != nil || !l.settings.ScaleUp.LostNomineesCount {
+				if *verdict = (Verdict{Kind: Nominated, Node: node}); node.State != nil {
+					l.host(p, node)
+				}
+				continue
+			}
+		}
+		needs = append(needs, need{p, verdict})
+	}
+	for _, node := range l.Draining {
+		for _, p := range slices.Clone(node.Pods) {
+			if l.moves(p) && !p.Terminating {
+				l.sketch.Move(p, nil)
+				needs = append(needs, need{p, new(Verdict)})
+			}
+		}
+	}
+	return needs
+}
+
+// A likeness is shared by the pods that every filter treats alike.
+type likeness struct {
+	template *scheduler.Template
+	alone    *scheduler.Pod
+}
+
+func likenessOf(p *scheduler.Pod) likeness {
+	if p.Pin != datasets.None || len(p.Record.Claims) > 0 {
+		return likeness{alone: p}
+	}
+	return likeness{template: p.Template}
+}
+
+// dropFitting drops the pods that fit an acceptable node. If they are packed, each uses up its room.
+func (l *loop) dropFitting(needs []need, pack bool, acceptable func(*scheduler.Node) bool) []need {
+	hopeless := map[likeness]bool{}
+	return slices.DeleteFunc(needs, func(n need) bool {
+		like := likenessOf(n.Pod)
+		if hopeless[like] {
+			return false
+		}
+		node := l.find(n.Pod, acceptable)
+		switch {
+		case node == nil:
+			hopeless[like] = true
+			return false
+		case node.ID >= l.firstImagined:
+			n.verdict.Kind = FitsUpcoming
+		default:
+			*n.verdict = Verdict{Kind: Fits, Node: node}
+		}
+		if pack {
+			l.host(n.Pod, node)
+		}
+		return true
+	})
+}

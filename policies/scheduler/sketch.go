@@ -1,0 +1,141 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// A Sketch moves pods and adds nodes on trial, asks the filters about the result, and puts the
+// cluster back exactly as it was. From its first change until it is reverted to zero, nothing else
+// may change the cluster or make a decision on it.
+//
+// It scores nothing, preempts nothing, and knows of no nominations or third-party plugins.
+type Sketch struct {
+	scheduler *Scheduler
+	strokes   []stroke
+	// imagined are reused, so the nth node to be added is always the same Node.
+	imagined []*Node
+	added    int
+	// cursor is the slot at which the next search starts.
+	cursor slot
+}
+
+// A stroke is a pod that was at a position on a node or, without a pod, a node that was added.
+type stroke struct {
+	pod      *Pod
+	node     *Node
+	position int
+}
+
+// pastAllHolds is a time at which no third-party plugin holds a pod any more.
+const pastAllHolds = datasets.Time(math.MaxInt64)
+
+// Sketch returns a sketch that follows the scheduler's filters. Its searches start by lot.
+func (s *Scheduler) Sketch(seed uint64) *Sketch {
+	return &Sketch{scheduler: New(s.cluster, s.policy, &Nominations{}), cursor: slot(Mix(seed, 0) >> 33)}
+}
+
+// Mark returns the point to pass to Revert to undo all that follows.
+func (k *Sketch) Mark() int { return len(k.strokes) }
+
+func (k *Sketch) draw(s stroke) {
+	k.strokes, k.scheduler.cluster.sketching = append(k.strokes, s), true
+}
+
+// Imagine returns a pending pod that only the sketch knows of.
+func (k *Sketch) Imagine(record *datasets.Pod) *Pod {
+	return &Pod{ID: datasets.None, Record: record, Pin: datasets.None, Template: k.scheduler.cluster.template(record.Shape, record.Labels)}
+}
+
+// Wants reports whether the DaemonSet that a recorded pod belongs to would run one on a node.
+func (k *Sketch) Wants(record *datasets.Pod, node *Node) bool {
+	return k.scheduler.Welcomes(k.Imagine(record), node)
+}
+
+// Move puts a pod on a node or, if that is nil, takes it off its own.
+func (k *Sketch) Move(p *Pod, to *Node) {
+	from, position := p.Node, 0
+	if from != nil {
+		position = slices.Index(from.Pods, p)
+	}
+	k.draw(stroke{p, from, position})
+	k.shift(p, position, to, math.MaxInt)
+}
+
+// shift moves a pod from a position on its node to one on another.
+func (k *Sketch) shift(p *Pod, from int, to *Node, position int) {
+	c := k.scheduler.cluster
+	if c.count(p, -1); p.Node != nil {
+		p.Node.Pods = slices.Delete(p.Node.Pods, from, from+1)
+	}
+	if p.Node = to; to != nil {
+		to.Pods = slices.Insert(to.Pods, min(position, len(to.Pods)), p)
+	}
+	c.count(p, 1)
+}
+
+// AddNode adds a node. It is given a name that no other has, and returns the state for it.
+func (k *Sketch) AddNode(stateOf func(name string) *datasets.NodeState) *Node {
+	c := k.scheduler.cluster
+	if k.added == len(k.imagined) {
+		k.imagined = append(k.imagined, &Node{Name: "imagined node " + strconv.Itoa(k.added), slot: noSlot})
+	}
+	node := k.imagined[k.added]
+	k.added++
+	k.draw(stroke{node: node})
+	c.nodes = extend(c.nodes, len(c.trace.Nodes))
+	node.ID, c.nodes = datasets.NodeID(len(c.nodes)), append(c.nodes, node)
+	c.SetNode(node.ID, node.Name, stateOf(node.Name))
+	return node
+}
+
+// Revert undoes what was done since a mark.
+func (k *Sketch) Revert(mark int) {
+	c := k.scheduler.cluster
+	for _, s := range slices.Backward(k.strokes[mark:]) {
+		switch {
+		case s.pod == nil:
+			c.RemoveNode(s.node.ID)
+			c.nodes, k.added = c.nodes[:s.node.ID], k.added-1
+		case s.pod.Node == nil:
+			k.shift(s.pod, 0, s.node, s.position)
+		default:
+			k.shift(s.pod, len(s.pod.Node.Pods)-1, s.node, s.position)
+		}
+	}
+	k.strokes, c.sketching = k.strokes[:mark], mark > 0
+}
+
+// Fits reports whether a pod that is on no node passes every filter on one.
+func (k *Sketch) Fits(p *Pod, node *Node) bool { return k.scheduler.Fits(p, node, pastAllHolds) }
+
+// Refusal says why a pod does not fit a node that exists, or is nil.
+func (k *Sketch) Refusal(p *Pod, node *Node) *Refusal {
+	a := k.scheduler.begin(p, Drawn(pastAllHolds, 0))
+	a.trial.start(a, node.slot)
+	return a.refusal()
+}
+
+// Find returns an acceptable node that a pod fits, or nil. It tries hint, which may be nil, and then
+// the nodes after the one that the last search found.
+func (k *Sketch) Find(p *Pod, hint *Node, acceptable func(*Node) bool) *Node {
+	a, c := k.scheduler.begin(p, Drawn(pastAllHolds, 0)), k.scheduler.cluster
+	if hint != nil && hint.slot != noSlot && acceptable(hint) && a.fitsBesideNominees(hint.slot) {
+		return hint
+	}
+	// The columns know nothing of the sketch, so room is checked node by node.
+	nodes, needFit := a.candidates()
+	start := k.cursor % slot(max(1, len(c.slots)))
+	for _, wrapped := range []bool{false, true} {
+		for n := range nodes.all {
+			if (n < start) == wrapped && (!needFit || a.plan.fit.holds(k.scheduler, n, nil)) && acceptable(c.slots[n]) {
+				k.cursor = n + 1
+				return c.slots[n]
+			}
+		}
+	}
+	return nil
+}

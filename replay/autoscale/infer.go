@@ -1,0 +1,111 @@
+package autoscale
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/autoscaler"
+)
+
+// findDelay decides which of a group's nodes the autoscaler asked for, and times them.
+func (s *Setup) findDelay(g *Group) {
+	var open []request
+	for _, p := range g.providers {
+		open = append(open, p.requests...)
+	}
+	slices.SortStableFunc(open, func(a, b request) int { return cmp.Compare(a.at, b.at) })
+	var byRequest, byWait []time.Duration
+	for _, st := range g.stays {
+		if g.Excluded != "" {
+			continue
+		}
+		if s.roles[st.position] = inherited; st.doomed != 0 && s.inWindow(st.doomed) {
+			g.removed++
+		}
+		asked := askedFor(st, &open)
+		// Without a request, a node that nobody waited for is one that a person or an upgrade added.
+		if !s.inWindow(st.joined) || asked == 0 && (!st.awaited || len(s.loops) > 0 && st.joined < s.loops[0]) {
+			continue
+		}
+		s.roles[st.position], g.added = ordered, g.added+1
+		if st.ready > asked && asked != 0 {
+			byRequest = append(byRequest, st.ready.Sub(asked))
+		} else if wait := st.ready.Sub(st.firstWaited); wait > 0 && wait < longestProvisioning {
+			byWait = append(byWait, wait)
+		}
+	}
+	g.Delay, g.Sources.Delay = first(known(median(byRequest), FromRequests), known(median(byWait), FromWaits), known(assumedDelay, Assumed))
+	if g.written.Delay != nil {
+		g.Delay, g.Sources.Delay = *g.written.Delay, FromPolicy
+	}
+}
+
+// askedFor returns when the autoscaler asked for a node, or zero, and counts it against that request.
+func askedFor(st *stay, open *[]request) datasets.Time {
+	if st.creator == datasets.Autoscaler {
+		return st.joined
+	}
+	for len(*open) > 0 && ((*open)[0].from >= (*open)[0].to || st.joined.Sub((*open)[0].at) > longestProvisioning) {
+		*open = (*open)[1:]
+	}
+	if len(*open) == 0 || (*open)[0].at > st.joined {
+		return 0
+	}
+	(*open)[0].from++
+	return (*open)[0].at
+}
+
+func (s *Setup) findLimits(g *Group) error {
+	g.Limits, g.Sources.Min, g.Sources.Max = sumLimits(g.providers), FromStatus, FromStatus
+	if !slices.ContainsFunc(g.providers, func(p *provider) bool { return p.listed }) {
+		if g.Sources.Min, g.Sources.Max = Assumed, FromEvents; len(g.Limits) == 0 {
+			g.Limits, g.Sources.Max = []autoscaler.Limit{{Max: noLimit}}, Assumed
+		}
+		least, most := s.sizesSeen(g)
+		for i := range g.Limits {
+			// Events may have named only some of a pool's zones.
+			g.Limits[i].Min, g.Limits[i].Max = min(1, least), max(g.Limits[i].Max, most*min(1, len(g.Templates)-1))
+		}
+	}
+	for i := range g.Limits {
+		limit := &g.Limits[i]
+		if g.written.Max != nil {
+			limit.Max, limit.Min, g.Sources.Max = *g.written.Max, min(limit.Min, *g.written.Max), FromPolicy
+		}
+		if g.written.Min != nil {
+			if limit.Min, g.Sources.Min = *g.written.Min, FromPolicy; limit.Min > limit.Max {
+				return g.written.Errorf("its min, %d, is above the max of %d that the trace shows; give it a max too", limit.Min, limit.Max)
+			}
+		}
+	}
+	return nil
+}
+
+// sizesSeen returns the fewest and the most nodes that a group had while the autoscaler ran.
+func (s *Setup) sizesSeen(g *Group) (least, most int) {
+	type step struct {
+		at datasets.Time
+		by int
+	}
+	var steps []step
+	size := 0
+	for _, st := range g.stays {
+		if s.roles[st.position] == ordered {
+			steps = append(steps, step{st.joined, 1})
+		} else {
+			size++
+		}
+		if st.left != 0 {
+			steps = append(steps, step{st.left, -1})
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
+	least, most = size, size
+	for _, step := range steps {
+		size += step.by
+		least, most = min(least, size), max(most, size)
+	}
+	return least, most
+}

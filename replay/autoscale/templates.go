@@ -1,0 +1,146 @@
+package autoscale
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/autoscaler"
+)
+
+func zoneOf(state *datasets.NodeState) string {
+	return cmp.Or(state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone))
+}
+
+// findTemplates gives a group a template for each zone that it has had a node in.
+func (s *Setup) findTemplates(g *Group) {
+	var zones [][]*stay
+	for _, st := range g.stays {
+		if st.ready == 0 { // it may lack its size or its zone
+			continue
+		}
+		at := slices.IndexFunc(zones, func(zone []*stay) bool { return zoneOf(zone[0].state) == zoneOf(st.state) })
+		if at < 0 {
+			at, zones = len(zones), append(zones, nil)
+		}
+		zones[at] = append(zones[at], st)
+	}
+	for _, stays := range zones {
+		asked := slices.DeleteFunc(slices.Clone(stays), func(st *stay) bool { return s.roles[st.position] != ordered })
+		if len(asked) > 0 {
+			stays = asked
+		}
+		sample := typical(stays)
+		state := *sample.state
+		state.UID, state.Images = "", nil
+		template := &autoscaler.Template{State: &state}
+		statics := slices.DeleteFunc(s.followersAt(sample, s.equipped(sample)), func(id datasets.PodID) bool {
+			return !s.trace.Shapes[s.trace.Pods[id].Shape].Mirror
+		})
+		for _, id := range statics {
+			template.Statics = append(template.Statics, &s.trace.Pods[id])
+		}
+		g.Templates, g.ordered, g.statics = append(g.Templates, template), append(g.ordered, asked), append(g.statics, statics)
+		g.Sources.Template = FromNodes
+	}
+}
+
+// typical returns the latest of the nodes that have the commonest size and taints.
+func typical(stays []*stay) (sample *stay) {
+	counts, most := map[string]int{}, 0
+	for _, st := range stays {
+		// Memory varies by a few pages between machines of one type.
+		key := fmt.Sprint(st.state.Allocatable.Get(datasets.CPU), st.state.Allocatable.Get(datasets.Memory)>>28, len(st.state.Allocatable), st.state.Taints)
+		if counts[key]++; counts[key] >= most {
+			sample, most = st, counts[key]
+		}
+	}
+	return sample
+}
+
+// equipped is a time by which a recorded node had its own pods, and had not lost them.
+func (h *History) equipped(st *stay) datasets.Time {
+	const minute = 60e6
+	return min(max(st.ready+minute, h.trace.Start), cmp.Or(st.doomed, st.left, autoscaler.Never)-1)
+}
+
+// applyTemplate changes a group's templates as the policy says.
+func (s *Setup) applyTemplate(g *Group) error {
+	written := g.written.Template
+	if written == nil {
+		return nil
+	}
+	if written.Like != "" {
+		at := s.position(written.Like)
+		if at < 0 || len(s.Groups[at].Templates) == 0 {
+			return g.written.Errorf("its template is like %q, of which the trace has no node. %s", written.Like, s.listGroups())
+		}
+		g.Templates, g.statics = s.Groups[at].Templates, s.Groups[at].statics
+	}
+	if len(g.Templates) == 0 {
+		g.Templates, g.statics = []*autoscaler.Template{{State: blankNode}}, make([][]datasets.PodID, 1)
+	}
+	if written.Labels.Has(v1.LabelTopologyZone) {
+		g.Templates = g.Templates[:1]
+	}
+	// The recorded nodes were of another kind, so new ones do not stand for them.
+	g.Templates, g.ordered, g.Sources.Template = slices.Clone(g.Templates), make([][]*stay, len(g.Templates)), FromPolicy
+	for i, t := range g.Templates {
+		state := g.rewrite(t.State)
+		if state.Allocatable.Get(datasets.CPU) <= 0 || state.Allocatable.Get(datasets.Memory) <= 0 {
+			return g.written.Errorf("its template leaves no cpu or no memory for pods; give it a capacity, or say which group it is like")
+		}
+		if name := s.groupName(state); name != g.Name {
+			return g.written.Errorf("the labels of its template put a new node in the group %q; give it labels that its own selector alone matches", name)
+		}
+		g.Templates[i] = &autoscaler.Template{State: state, Statics: t.Statics}
+	}
+	return nil
+}
+
+// blankNode is what a template starts from when no node is like it.
+var blankNode = &datasets.NodeState{
+	Ready:       true,
+	Labels:      datasets.Labels{{Key: v1.LabelArchStable, Value: "amd64"}, {Key: v1.LabelOSStable, Value: "linux"}},
+	Capacity:    datasets.Resources{{Name: datasets.PodCount, Amount: 110}},
+	Allocatable: datasets.Resources{{Name: datasets.PodCount, Amount: 110}},
+}
+
+// rewrite lays the policy's template over a node. A new capacity keeps what the system reserves.
+func (g *Group) rewrite(base *datasets.NodeState) *datasets.NodeState {
+	state, written := *base, g.written.Template
+	state.Labels, state.MachineOwner = slices.Clone(base.Labels), g.Name
+	for i, label := range state.Labels {
+		if label.Value != "" && label.Value == base.Group() && label.Key != v1.LabelInstanceTypeStable {
+			state.Labels[i].Value = g.Name
+		}
+	}
+	for _, label := range written.Labels {
+		state.Labels = state.Labels.With(label.Key, label.Value)
+	}
+	if written.Taints != nil {
+		state.Taints = *written.Taints
+	}
+	capacity, allocatable := base.Capacity.List(), base.Allocatable.List()
+	set := func(list *v1.ResourceList, q datasets.Quantity) {
+		if *list == nil {
+			*list = v1.ResourceList{}
+		}
+		(*list)[v1.ResourceName(q.Name)] = *q.Kubernetes()
+	}
+	for _, q := range written.Capacity {
+		set(&capacity, q)
+		q.Amount = max(0, q.Amount-max(0, base.Capacity.Get(q.Name)-base.Allocatable.Get(q.Name)))
+		set(&allocatable, q)
+	}
+	for _, q := range written.Allocatable {
+		if set(&allocatable, q); datasets.ResourcesOf(capacity).Get(q.Name) < q.Amount {
+			set(&capacity, q)
+		}
+	}
+	state.Capacity, state.Allocatable = datasets.ResourcesOf(capacity), datasets.ResourcesOf(allocatable)
+	return &state
+}
