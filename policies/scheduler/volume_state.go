@@ -129,6 +129,11 @@ func (c *Cluster) applyToStorage(change *datasets.Change) {
 	case datasets.ClaimSet:
 		row := &t.Claims[ref]
 		entry := s.claims.at(objectName{row.Namespace, row.Name})
+		// A claim that a log first shows as it is deleted is dated back to its creation.
+		if row.Terminating && change.Inferred && t.Logged {
+			row = new(*row)
+			row.Terminating = false
+		}
 		if s.derived {
 			row = c.claimAsDerived(entry, row)
 		}

@@ -50,6 +50,17 @@ func TestAClaimIsMissingOnlyOnEvidence(t *testing.T) {
 	s.wantFit(t, late, "node")
 }
 
+func TestAClaimDatedBackFromItsDeletionIsUsableBefore(t *testing.T) {
+	s := newScene("node/a")
+	s.Logged = true
+	pod, seen := s.pod("", sized(1, 0), "data"), s.claim(datasets.Claim{Object: named("data"), Volume: "unlogged", Terminating: true})
+	for inferred, want := range map[bool]string{true: "node", false: ""} {
+		s.Changes[seen-1].Inferred = inferred
+		s.openAll(t, "1.34")
+		s.wantFit(t, pod, want)
+	}
+}
+
 func TestAnUnloggedClassWaitsIfItsClaimsWereGivenNodes(t *testing.T) {
 	s := newScene("node/a")
 	pod, made := s.pod("", sized(1, 0), "data"), s.claim(datasets.Claim{Object: named("data")})
