@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest"
 )
+
+const ballastBytes = 96 << 20
 
 // A traceInput loads the TRACE arguments of a command.
 type traceInput struct {
@@ -53,8 +56,9 @@ func (in *traceInput) loadAnyway(command *cobra.Command, paths []string) (*datas
 	if trace != whole {
 		in.folder = nil
 	}
+	// A fatal loss is the one thing to fix, and usually the cause of the others.
 	for _, loss := range trace.Losses {
-		if loss.Severity == datasets.Lossy {
+		if loss.Severity == datasets.Lossy && fatalLosses(trace) == nil {
 			command.PrintErrln("warning: " + datasets.Printable(lossSentence(loss)))
 		}
 	}
@@ -64,6 +68,9 @@ func (in *traceInput) loadAnyway(command *cobra.Command, paths []string) (*datas
 func (in *traceInput) read(command *cobra.Command, paths []string) (*datasets.Trace, error) {
 	stored := slices.IndexFunc(paths, func(path string) bool { return datasets.KindOf(path) != datasets.NotAFolder })
 	if stored < 0 {
+		// Nearly all that ingest allocates stays live, so early collections free nothing and cost a
+		// tenth of its time. Memory that is never touched puts them off, and takes up no room.
+		defer runtime.KeepAlive(make([]byte, ballastBytes))
 		bar := startProgress(command.ErrOrStderr())
 		defer bar.stop()
 		trace, err := ingest.Read(command.Context(), paths, ingest.Options{Stdin: command.InOrStdin(), Cluster: in.cluster, Progress: bar.set})

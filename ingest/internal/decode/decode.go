@@ -78,7 +78,6 @@ func (d *Decoder) add(w *record.Write) {
 
 var (
 	yamlLine    = regexp.MustCompile(`^yaml: line (\d+): ([a-z' :,<>\-\[\]{}]+)$`)
-	yamlOfOurs  = regexp.MustCompile(`(?m)^[ -]*(apiVersion|protoPayload):`)
 	errNotValid = errors.New("this is not valid YAML")
 )
 
@@ -87,7 +86,7 @@ func (d *Decoder) yaml(text []byte) {
 	switch {
 	case err == nil:
 		d.value(converted, context{})
-	case yamlOfOurs.Match(text):
+	case frame.YAMLKey.Match(text):
 		// Only the parser's fixed phrases are passed on. Its other errors quote the input.
 		d.err = errNotValid
 		if m := yamlLine.FindStringSubmatch(err.Error()); m != nil {
@@ -107,7 +106,7 @@ func (d *Decoder) text(line []byte, c context) {
 		d.otherText(line)
 		return
 	}
-	c.wrapped = c.wrapped || len(bytes.Trim(line[:start], " \t\r\n[")) > 0
+	c.wrapped = c.wrapped || start > 0 && len(bytes.Trim(line[:start], " \t\r\n[")) > 0
 	for rest := line[start:]; len(rest) > 0 && d.err == nil; {
 		n := 0
 		if rest[0] == '{' {
@@ -129,6 +128,9 @@ func (d *Decoder) text(line []byte, c context) {
 // valueStart returns the offset of the first JSON value in a line, or -1. A prefix may have
 // braces of its own, as Loki's labels do, but no quote follows them.
 func valueStart(line []byte) int {
+	if bytes.HasPrefix(line, []byte(`{"`)) {
+		return 0
+	}
 	if text := bytes.TrimLeft(line, " \t\r\n"); len(text) > 0 && (text[0] == '[' || text[0] == '"') {
 		if n := scan.End(text); n > 0 && len(bytes.Trim(text[n:], " \t\r\n,")) == 0 {
 			return len(line) - len(text)

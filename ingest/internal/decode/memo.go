@@ -3,37 +3,61 @@ package decode
 import (
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 	"github.com/schedlens/schedlens/ingest/internal/scan"
 )
 
 // A memo remembers what some text decoded to. Logs repeat themselves, so this saves most of the
-// decoding, and lets records share what they have in common.
+// decoding, and lets records share what they have in common. It holds texts only as 128-bit
+// hashes, which takes a fraction of a map's time and memory.
 type memo[T any] struct {
-	values map[string]T
-	bytes  int
+	slots []slot[T]
+	used  int
 }
 
-// memoBytes is when a memo starts afresh.
-const memoBytes = 8 << 20
+type slot[T any] struct {
+	hash  xxh3.Uint128 // zero if the slot is free
+	value T
+}
+
+// maxSlots is where a memo stops growing, and starts afresh when it is full.
+const maxSlots = 1 << 15
 
 func (m *memo[T]) get(text []byte, decode func() T) T {
-	if value, ok := m.values[string(text)]; ok {
-		return value
+	if 2*m.used >= len(m.slots) {
+		m.makeRoom()
 	}
-	key := string(text) // before decode, which may reuse text's memory
-	value := decode()
-	m.put(key, value)
-	return value
+	hash := xxh3.Hash128(text)
+	s := m.find(hash)
+	if s.hash != hash {
+		s.hash, s.value = hash, decode()
+		m.used++
+	}
+	return s.value
 }
 
-func (m *memo[T]) put(key string, value T) {
-	if m.values == nil || m.bytes > memoBytes {
-		m.values, m.bytes = map[string]T{}, 0
+func (m *memo[T]) find(hash xxh3.Uint128) *slot[T] {
+	for i := hash.Lo; ; i++ {
+		if s := &m.slots[i&uint64(len(m.slots)-1)]; s.hash == hash || s.hash == (xxh3.Uint128{}) {
+			return s
+		}
 	}
-	m.values[key] = value
-	m.bytes += len(key) + 64
+}
+
+func (m *memo[T]) makeRoom() {
+	old := m.slots
+	if len(old) == maxSlots {
+		clear(old)
+		m.used = 0
+		return
+	}
+	m.slots = make([]slot[T], max(8, 8*len(old)))
+	for _, s := range old {
+		*m.find(s.hash) = s
+	}
 }
 
 type memos struct {
@@ -58,13 +82,7 @@ func (m *memos) intern(text []byte) string {
 	if len(text) == 0 {
 		return ""
 	}
-	if s, ok := m.strings.values[string(text)]; ok {
-		return s
-	}
-	key := string(text)
-	s := valid(key)
-	m.strings.put(key, s)
-	return s
+	return m.strings.get(text, func() string { return valid(string(text)) })
 }
 
 // A pruner builds JSON from chosen members of other JSON.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 	"github.com/schedlens/schedlens/ingest/internal/scan"
@@ -162,6 +164,8 @@ func (d *Decoder) snapshot(v scan.Value, e *envelope, c context) {
 	switch {
 	case resource == record.Untracked || resource == record.Events || c.wrapped:
 		d.skip(record.OtherResource)
+	case !jsontext.Value(v).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)):
+		d.skip(record.Unreadable) // people edit snapshots, and a lost comma could hide a container
 	case d.admit(c):
 		d.addObject(resource, &p, nil, &record.Write{
 			Agent: record.Nobody, Verb: record.Update, Origin: record.Snapshot, Detail: record.After, Grace: datasets.None,

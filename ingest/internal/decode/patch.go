@@ -41,7 +41,9 @@ func touched(resource record.Resource, patch scan.Value) (fields record.Fields) 
 			case "nominatedNodeName":
 				fields |= record.Nomination
 			case "conditions":
-				if resource == record.Nodes && readiness(m.Value) != nil {
+				if resource == record.Pods {
+					fields |= record.FailureReason | record.FailureMessage
+				} else if readiness(m.Value) != nil {
 					fields |= record.Ready
 				}
 			}

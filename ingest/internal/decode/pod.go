@@ -64,6 +64,9 @@ func (d *Decoder) template(spec *record.PodSpec, p *parts, annotations scan.Valu
 			s.Labels = append(s.Labels, label)
 		}
 	}
+	if spec.Unadmitted {
+		s.PodTerms = withLabelKeys(spec, d.labelsOf(p.labels))
+	}
 	notes := d.labelsOf(annotations)
 	s.Mirror = notes.Has(v1.MirrorPodAnnotationKey)
 	if value := notes.Get(safeToEvict); value == "true" || value == "false" {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -46,7 +47,7 @@ func podSpecOf(text []byte) *record.PodSpec {
 	}
 	if spec.Affinity != nil {
 		setNodeAffinity(out, spec.Affinity.NodeAffinity)
-		out.Base.PodTerms = podTermsOf(spec.Affinity)
+		setPodTerms(out, spec.Affinity)
 	}
 	for i := range spec.Volumes {
 		addVolume(out, &spec.Volumes[i])
@@ -120,14 +121,15 @@ func setNodeAffinity(out *record.PodSpec, affinity *v1.NodeAffinity) {
 	out.Base.RequiredNodes = required
 }
 
-func podTermsOf(affinity *v1.Affinity) (terms []datasets.PodTerm) {
+func setPodTerms(out *record.PodSpec, affinity *v1.Affinity) {
 	add := func(anti bool, required []v1.PodAffinityTerm, preferred []v1.WeightedPodAffinityTerm) {
 		weighted := convertAll(required, func(t v1.PodAffinityTerm) v1.WeightedPodAffinityTerm {
 			return v1.WeightedPodAffinityTerm{PodAffinityTerm: t}
 		})
 		for _, w := range append(weighted, preferred...) {
 			t := w.PodAffinityTerm
-			terms = append(terms, datasets.PodTerm{
+			out.LabelKeys = append(out.LabelKeys, append(keyed(t.MatchLabelKeys, "In"), keyed(t.MismatchLabelKeys, "NotIn")...))
+			out.Base.PodTerms = append(out.Base.PodTerms, datasets.PodTerm{
 				Anti: anti, Weight: w.Weight, TopologyKey: t.TopologyKey, Selector: selectorOf(t.LabelSelector),
 				Namespaces: orNil(t.Namespaces), NamespaceSelector: selectorOf(t.NamespaceSelector),
 			})
@@ -138,6 +140,23 @@ func podTermsOf(affinity *v1.Affinity) (terms []datasets.PodTerm) {
 	}
 	if a := affinity.PodAntiAffinity; a != nil {
 		add(true, a.RequiredDuringSchedulingIgnoredDuringExecution, a.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+}
+
+func keyed(keys []string, operator string) []datasets.Requirement {
+	return convertAll(keys, func(key string) datasets.Requirement { return datasets.Requirement{Key: key, Operator: operator} })
+}
+
+// withLabelKeys returns the spec's pod terms as the API server would store them.
+func withLabelKeys(spec *record.PodSpec, labels datasets.Labels) []datasets.PodTerm {
+	terms := slices.Clone(spec.Base.PodTerms)
+	for i := range terms {
+		for _, r := range spec.LabelKeys[i] {
+			if value, ok := labels.Lookup(r.Key); ok && terms[i].Selector != nil {
+				r.Values = []string{value}
+				terms[i].Selector = &datasets.Selector{Requirements: append(slices.Clip(terms[i].Selector.Requirements), r)}
+			}
+		}
 	}
 	return terms
 }

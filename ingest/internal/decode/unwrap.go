@@ -111,7 +111,7 @@ func (d *Decoder) value(v scan.Value, c context) {
 	switch {
 	case d.err != nil:
 	case v.IsObject():
-		if d.object(v, c) == 0 {
+		if d.object(v, c) != len(v) {
 			d.unreadable(v)
 		}
 	case v.IsArray():

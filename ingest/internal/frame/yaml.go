@@ -5,6 +5,9 @@ import (
 	"regexp"
 )
 
+// YAMLKey matches a line that shows text to be a Kubernetes object or a log entry in YAML.
+var YAMLKey = regexp.MustCompile(`(?m)^[ \t-]*(apiVersion|kind|protoPayload):`)
+
 var yamlStart = regexp.MustCompile(`^(---|%YAML|(- +)?["']?[A-Za-z@][\w.@/-]*["']? *:(\s|$))`)
 
 // isYAML goes by the first line that is not a comment. A log line may start with "tag:" too,
@@ -12,7 +15,8 @@ var yamlStart = regexp.MustCompile(`^(---|%YAML|(- +)?["']?[A-Za-z@][\w.@/-]*["'
 func isYAML(head []byte) bool {
 	for line := range bytes.Lines(head) {
 		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
-			return yamlStart.Match(line) && !bytes.Contains(head, []byte("\n{")) && !bytes.Contains(line, []byte(`{"`))
+			hasJSON := bytes.Contains(head, []byte(`{"`)) || bytes.Contains(head, []byte("\n{"))
+			return yamlStart.Match(line) && (!hasJSON || isSeparator(line) || YAMLKey.Match(head))
 		}
 	}
 	return false

@@ -39,6 +39,9 @@ type PodSpec struct {
 	Ephemeral []string
 	// LocalVolumes name the volumes whose data is lost with the node.
 	LocalVolumes []string
+	// LabelKeys has, for each pod term, the requirements whose value is the pod's own label. The
+	// API server merges them into the selector, so they matter only if the spec is Unadmitted.
+	LabelKeys [][]datasets.Requirement
 	// Unadmitted marks a spec whose priority has yet to be looked up.
 	Unadmitted bool
 }

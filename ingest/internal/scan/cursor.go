@@ -9,64 +9,67 @@ type Cursor struct {
 	Value Value
 
 	text   []byte
-	at     int
-	closer byte
+	marker marker
+	at     int // after the last mark
 	end    int
 }
 
 // Members returns a cursor over the object that v starts with. Anything else has no members.
-func (v Value) Members() Cursor {
-	if !v.IsObject() {
-		return Cursor{}
-	}
-	return Cursor{text: v, at: 1, closer: '}'}
-}
+func (v Value) Members() *Cursor { return v.cursor('{') }
 
 // Elements returns a cursor over the array that v starts with. Anything else has no elements.
-func (v Value) Elements() Cursor {
-	if !v.IsArray() {
-		return Cursor{}
+func (v Value) Elements() *Cursor { return v.cursor('[') }
+
+func (v Value) cursor(bracket byte) *Cursor {
+	if len(v) > 0 && v[0] != bracket {
+		v = nil
 	}
-	return Cursor{text: v, at: 1, closer: ']'}
+	return &Cursor{text: v, at: 1, marker: marker{depth: 1, next: 1}}
 }
 
 // Next moves on, and returns false at the end or where the text stops being JSON.
 func (c *Cursor) Next() bool {
-	text := c.text
-	at := skipSpace(text, c.at)
-	if at >= len(text) {
+	text, from := c.text, c.at
+	to := c.marker.take(text)
+	if to >= len(text) {
 		return false
 	}
-	if text[at] == c.closer {
-		c.end = at + 1
-		return false
-	}
-	if c.at > 1 {
-		if text[at] != ',' {
+	if text[0] == '{' {
+		key := trim(text[from:to])
+		if len(key) < 2 || key[0] != '"' || text[to] != ':' {
+			return c.finish(len(key) == 0, to)
+		}
+		c.Key, from = key[1:len(key)-1], to+1
+		if to = c.marker.take(text); to >= len(text) {
 			return false
 		}
-		at = skipSpace(text, at+1)
 	}
-	if c.closer == '}' {
-		if at >= len(text) || text[at] != '"' {
-			return false
-		}
-		n := stringEnd(text[at:])
-		if n < 0 {
-			return false
-		}
-		c.Key = text[at+1 : at+n-1]
-		if at = skipSpace(text, at+n); at >= len(text) || text[at] != ':' {
-			return false
-		}
-		at = skipSpace(text, at+1)
+	if c.Value, c.at = trim(text[from:to]), to+1; len(c.Value) == 0 || text[to] == ':' {
+		return c.finish(text[0] == '[', to)
 	}
-	n := End(text[at:])
-	if n < 0 {
-		return false
+	if text[to] != ',' {
+		c.finish(true, to)
 	}
-	c.Value, c.at = text[at:at+n], at+n
 	return true
+}
+
+// finish stops the cursor at a mark, which is the end if all is well and it closes the container.
+func (c *Cursor) finish(well bool, at int) bool {
+	if well && c.text[at] == c.text[0]+2 {
+		c.end = at + 1
+	}
+	c.marker = marker{}
+	return false
+}
+
+func trim(text []byte) []byte {
+	for len(text) > 0 && text[0] <= ' ' {
+		text = text[1:]
+	}
+	for len(text) > 0 && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 // Name returns Key without escapes. Some exports escape the slash in a label's key.

@@ -2,12 +2,15 @@
 //
 // Nine tenths of an audit log is never needed, and a validating decoder spends longer passing
 // over it than everything else takes. So this package checks only that strings end and that
-// brackets balance. No input makes it panic or read a byte twice in one call.
+// brackets balance. No input makes it panic, and each call takes time in proportion to the text.
 package scan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,34 +58,6 @@ func stringEnd(text []byte) int {
 	}
 }
 
-// nesting is the state of a search for a closing bracket. The assembly knows its layout.
-type nesting struct {
-	depth   int64
-	quoted  int64 // all ones inside a string
-	escaped int64 // 1 after a backslash
-}
-
-// closeBytewise continues a search at text[from], and returns the length of the value or -1.
-func closeBytewise(text []byte, from int, state nesting) int {
-	depth, quoted := state.depth, state.quoted != 0
-	for i := from + int(state.escaped); i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return -1
-}
-
 // IsObject reports whether v is an object.
 func (v Value) IsObject() bool { return len(v) > 0 && v[0] == '{' }
 
@@ -100,7 +75,7 @@ func (v Value) IsTrue() bool { return string(v) == "true" }
 
 // Filled reports whether v is an array or an object with something in it.
 func (v Value) Filled() bool {
-	return (v.IsArray() || v.IsObject()) && skipSpace(v, 1) < len(v)-1
+	return (v.IsArray() || v.IsObject()) && len(trim(v[1:])) > 1
 }
 
 // Text returns what a string says, or a number or boolean as written. It may share v's memory.
@@ -117,10 +92,44 @@ func (v Value) Text() []byte {
 	return v
 }
 
-// AppendText appends what the string v says, as far as it is well formed.
+// AppendText appends what the string v says. An entry inside an envelope has an escape every few
+// bytes, which makes this several times as fast as jsontext.
 func (v Value) AppendText(to []byte) []byte {
-	to, _ = jsontext.AppendUnquote(to, v)
-	return to
+	const word, ones = 8, 0x0101010101010101
+	text, n := v[1:len(v)-1], len(to)
+	to = slices.Grow(to, len(text))[:n+len(text)]
+	for len(text) > 0 {
+		if len(text) > word {
+			w := binary.LittleEndian.Uint64(text)
+			binary.LittleEndian.PutUint64(to[n:], w)
+			w ^= '\\' * ones
+			plain := bits.TrailingZeros64((w-ones)&^w&(0x80*ones)) / 8 // bytes before a backslash
+			if n, text = n+plain, text[plain:]; plain == word {
+				continue
+			}
+		}
+		switch {
+		case text[0] != '\\' || len(text) == 1:
+			to[n], n, text = text[0], n+1, text[1:]
+		case text[1] == '"' || text[1] == '\\' || text[1] == '/':
+			to[n], n, text = text[1], n+1, text[2:]
+		default:
+			written, read := unescape(to[n:], text)
+			n, text = n+written, text[read:]
+		}
+	}
+	return to[:n]
+}
+
+// unescape decodes one control character, or a run of \u escapes, which may pair up.
+func unescape(to, text []byte) (written, read int) {
+	for read+6 <= len(text) && text[read] == '\\' && text[read+1] == 'u' {
+		read += 6
+	}
+	read = max(read, 2)
+	var quoted, decoded [16]byte
+	said, _ := jsontext.AppendUnquote(decoded[:0], append(append(append(quoted[:0], '"'), text[:read]...), '"'))
+	return copy(to[:read], said), read
 }
 
 // Is reports whether v is the string s, which must need no escapes.
@@ -153,11 +162,4 @@ func (v Value) Get(keys ...string) Value {
 		}
 	}
 	return v
-}
-
-func skipSpace(text []byte, at int) int {
-	for at < len(text) && text[at] <= ' ' {
-		at++
-	}
-	return at
 }

@@ -2,8 +2,11 @@ package timeline
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"sort"
+	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -79,28 +82,43 @@ func (b *builder) lives(writes []*record.Write) []*life {
 			sweeps[group[0].Name] = slices.DeleteFunc(slices.Clone(group), func(w *record.Write) bool { return w.Verb != record.Sweep })
 		}
 	}
-	var all []*life
-	for _, group := range byName {
-		name := group[0].Name
-		if name.Name == "" {
-			continue
+	holders := make([][]*life, len(byName))
+	inParallel(len(byName), func(i int) {
+		if name := byName[i][0].Name; name.Name != "" {
+			holders[i] = livesOfName(byName[i], sweeps[record.Name{Resource: name.Resource, Namespace: name.Namespace}])
 		}
-		slices.SortFunc(group, compareWrites)
-		holders := holdersOf(group)
-		name.Name = ""
-		for i, l := range holders {
-			if l.uid == "" {
-				l.uid = l.MadeUpUID(i)
-			}
-			if i > 0 {
-				holders[i-1].next = l
-			}
-			l.arrange(sweeps[name])
-		}
-		all = append(all, holders...)
-	}
+	})
+	all := slices.Concat(holders...)
 	slices.SortFunc(all, compareLives)
 	return all
+}
+
+func inParallel(n int, do func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func livesOfName(writes, sweeps []*record.Write) []*life {
+	slices.SortFunc(writes, compareWrites)
+	holders := holdersOf(writes)
+	for i, l := range holders {
+		if l.uid == "" {
+			l.uid = l.MadeUpUID(i)
+		}
+		if i > 0 {
+			holders[i-1].next = l
+		}
+		l.arrange(sweeps)
+	}
+	return holders
 }
 
 func groupByName(writes []*record.Write) [][]*record.Write {
@@ -130,17 +148,20 @@ func groupByName(writes []*record.Write) [][]*record.Write {
 func holdersOf(writes []*record.Write) []*life {
 	var holders []*life
 	var anonymous []*record.Write
+	var l *life
 	byUID := map[string]*life{}
 	for _, w := range writes {
 		if w.UID == "" {
 			anonymous = append(anonymous, w)
 			continue
 		}
-		if byUID[w.UID] == nil {
-			byUID[w.UID] = &life{Name: w.Name, uid: w.UID}
-			holders = append(holders, byUID[w.UID])
+		if l == nil || l.uid != w.UID {
+			if l = byUID[w.UID]; l == nil {
+				l = &life{Name: w.Name, uid: w.UID}
+				byUID[w.UID], holders = l, append(holders, l)
+			}
 		}
-		byUID[w.UID].add(w)
+		l.add(w)
 	}
 	slices.SortFunc(holders, compareLives)
 	if len(anonymous) > 0 {

@@ -219,7 +219,7 @@ func (s *story) reshape(w *record.Write) {
 func (s *story) updateAttempt(w *record.Write, old *record.PodState) {
 	now, actor := &s.state, w.Agent.Actor
 	pending := !s.has(datasets.PodBound) && (now.Node == "" || !w.Whole())
-	failed := actor == datasets.Scheduler && w.Verb == record.UpdateStatus && now.Unschedulable && (pending || w.Whole() && now.Node == "")
+	failed := actor == datasets.Scheduler && w.Verb == record.UpdateStatus && now.Unschedulable && (pending || w.Whole() && now.Node == "") && !s.announcesBinding(w)
 	if w.Origin == record.Watch && pending && now.Unschedulable {
 		actor = datasets.Scheduler
 		failed = !old.Unschedulable || old.Message != now.Message || now.Nominated != "" && old.Nominated != now.Nominated
@@ -229,8 +229,9 @@ func (s *story) updateAttempt(w *record.Write, old *record.PodState) {
 		c.Ref, c.Actor = s.message(now.Message), actor
 		s.add(c)
 	}
-	if !pending && !w.Touched.Has(record.Nomination) {
-		now.Nominated = old.Nominated // a binding may drop it, which changes nothing
+	if !pending {
+		// It no longer counts. A binding may drop it, and 1.29 copies a preemptor's to its victims.
+		now.Nominated = old.Nominated
 	}
 	if now.Nominated != old.Nominated {
 		c := logged(datasets.PodNominated, w)
@@ -240,4 +241,16 @@ func (s *story) updateAttempt(w *record.Write, old *record.PodState) {
 		}
 		s.add(c)
 	}
+}
+
+// announcesBinding tells a nomination made while volumes or devices are prepared, after an attempt
+// that succeeded, from one made by preemption. Both leave the last failure's condition in place.
+func (s *story) announcesBinding(w *record.Write) bool {
+	t := s.state.Template
+	if w.Touched != record.Nomination || s.state.Nominated == "" || t == nil || len(t.Claims)+len(t.Ephemeral)+int(t.Shape.DeviceClaims) == 0 {
+		return false
+	}
+	rest := s.logged[slices.Index(s.logged, w)+1:]
+	next := slices.IndexFunc(rest, func(w *record.Write) bool { return w.Agent.Actor == datasets.Scheduler })
+	return next >= 0 && rest[next].Verb == record.Bind
 }

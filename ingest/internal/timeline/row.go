@@ -61,6 +61,9 @@ func (b *builder) tellRow(l *life) {
 		c.Kind, c.Ref = b.addRow(value, datasets.Object{Namespace: l.Namespace, Name: l.Name.Name, UID: l.uid, Deleted: deleted})
 		b.trace.Changes = append(b.trace.Changes, c)
 	}
+	if first.Origin != record.Snapshot && first != l.creation {
+		value = rewound(first)
+	}
 	emit(l.arrival(0, b.earliest), false)
 	for _, w := range l.logged {
 		switch {
@@ -75,6 +78,28 @@ func (b *builder) tellRow(l *life) {
 	if at, ok := b.replaced(l); ok {
 		emit(inferred(0, at), true)
 	}
+}
+
+// rewound returns an object as it was before the write in which it is first seen, as far as that
+// is plain. A claim that is first seen at its deletion was usable until then.
+func rewound(w *record.Write) any {
+	switch row := w.Body.(type) {
+	case *datasets.Claim:
+		before := *row
+		before.Terminating = row.Terminating && w.Verb < record.Delete
+		if w.Agent.Actor == datasets.Scheduler {
+			before.SelectedNode = ""
+		}
+		return &before
+	case *datasets.Volume:
+		before := *row
+		before.Terminating = row.Terminating && w.Verb < record.Delete
+		if w.Agent.Actor == datasets.Scheduler {
+			before.ClaimNamespace, before.ClaimName, before.ClaimUID = "", "", ""
+		}
+		return &before
+	}
+	return w.Body
 }
 
 // tellAutoscaler follows the autoscaler's status, which it writes at the end of every loop.

@@ -6,6 +6,7 @@ package timeline
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -44,8 +45,11 @@ func Build(pile *record.Pile, files []string) *datasets.Trace {
 		messages: map[string]int32{}, scheduled: map[string]*record.Event{}, shapes: newShapes(),
 		groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
 	}
+	var events []*record.Event
+	var folding sync.WaitGroup
+	folding.Go(func() { events = b.foldEvents(pile.Events) })
 	writes := b.distinct(pile.Writes)
-	events := b.foldEvents(pile.Events)
+	folding.Wait()
 	if !slices.ContainsFunc(writes, func(w *record.Write) bool { return w.Resource == record.Pods }) {
 		writes = append(writes, podsOfEvents(events)...)
 	}

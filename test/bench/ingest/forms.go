@@ -24,13 +24,13 @@ const (
 		objectRef: 'STRUCT(resource VARCHAR, subresource VARCHAR, namespace VARCHAR, name VARCHAR)', responseStatus: 'STRUCT(code INTEGER)',
 		requestObject: 'STRUCT(target STRUCT(name VARCHAR))',
 		responseObject: 'STRUCT(metadata STRUCT(name VARCHAR, uid VARCHAR, resourceVersion VARCHAR, labels JSON), spec STRUCT(nodeName VARCHAR, priority INTEGER,
-			containers STRUCT(image VARCHAR, resources JSON)[], affinity JSON, tolerations JSON, taints JSON), status JSON)'}`
-	fromLines    = `read_json('FILE', format = 'newline_delimited', columns = ` + columns + `)`
+			containers STRUCT(image VARCHAR, resources JSON)[], affinity JSON, tolerations JSON, taints JSON), status STRUCT(phase VARCHAR))'}`
+	fromLines    = `read_json('FILE', format = 'newline_delimited', ignore_errors = true, columns = ` + columns + `)`
 	fromEnvelope = `(SELECT unnest(json_transform(properties.log, to_json(` + columns + `)))
 		FROM read_json('FILE', format = 'newline_delimited', columns = {properties: 'STRUCT(log VARCHAR)'}))`
 	// query keeps the writes of pods, nodes and bindings. It neither orders them nor applies patches.
-	query = `COPY (SELECT * REPLACE (struct_pack(metadata := responseObject.metadata, spec := responseObject.spec, phase := responseObject.status->>'phase') AS responseObject)
-		FROM SOURCE WHERE objectRef.resource IN ('pods', 'nodes') AND verb IN ('create', 'update', 'patch', 'delete')) TO 'OUT' (FORMAT parquet, COMPRESSION zstd)`
+	query = `COPY (SELECT * FROM SOURCE
+		WHERE objectRef.resource IN ('pods', 'nodes') AND verb IN ('create', 'update', 'patch', 'delete')) TO 'OUT' (FORMAT parquet, COMPRESSION zstd)`
 )
 
 var forms = []form{

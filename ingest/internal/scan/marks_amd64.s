@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // Each block of 64 bytes becomes bit masks of its quotes, backslashes and brackets, by the
@@ -10,7 +11,9 @@ DATA characters<>+4(SB)/4, $"\\\\\\\\"
 DATA characters<>+8(SB)/4, $"{{{{"
 DATA characters<>+12(SB)/4, $"}}}}"
 DATA characters<>+16(SB)/4, $"    "
-GLOBL characters<>(SB), RODATA|NOPTR, $20
+DATA characters<>+20(SB)/4, $",,,,"
+DATA characters<>+24(SB)/4, $"::::"
+GLOBL characters<>(SB), RODATA|NOPTR, $28
 
 // MASK sets a bit of out for each byte of Y0 and Y1 that equals those of wanted.
 #define MASK(wanted, out) \
@@ -21,26 +24,29 @@ GLOBL characters<>(SB), RODATA|NOPTR, $20
 	SHLQ      $32, DX        \
 	ORQ       DX, out
 
-// func closeBlocks(text *byte, n int, state *nesting) int
-TEXT ·closeBlocks(SB), NOSPLIT, $0-32
+// func markVectors(text *byte, last int, m *marker)
+TEXT ·markVectors(SB), NOSPLIT, $0-24
 	MOVQ text+0(FP), SI
-	MOVQ state+16(FP), DX
-	MOVQ 0(DX), R8        // depth
-	MOVQ 8(DX), R9        // quoted
-	MOVQ 16(DX), R10      // escaped
-	XORQ DI, DI           // offset of the block
+	MOVQ m+16(FP), DX
+	MOVQ marker_depth(DX), R8
+	MOVQ marker_quoted(DX), R9
+	MOVQ marker_escaped(DX), R10
+	MOVQ marker_next(DX), DI
 
 	VPBROADCASTD characters<>+0(SB), Y8
 	VPBROADCASTD characters<>+4(SB), Y9
 	VPBROADCASTD characters<>+8(SB), Y10
 	VPBROADCASTD characters<>+12(SB), Y11
 	VPBROADCASTD characters<>+16(SB), Y12
+	VPBROADCASTD characters<>+20(SB), Y6
+	VPBROADCASTD characters<>+24(SB), Y7
 	VPCMPEQB     X13, X13, X13
 	MOVQ         $0xAAAAAAAAAAAAAAAA, R13
 
 block:
 	VMOVDQU (SI)(DI*1), Y0
 	VMOVDQU 32(SI)(DI*1), Y1
+	ADDQ    $64, DI
 	MASK(Y8, AX)
 	MASK(Y9, BX)
 
@@ -69,49 +75,83 @@ block:
 	SARQ       $63, AX
 	MOVQ       AX, R9
 
-	// Square brackets differ from braces by the bit of a space.
+	// Square brackets differ from braces by the bit of a space. Empty pairs, which fill managed
+	// fields, cancel out.
 	VPOR  Y12, Y0, Y0
 	VPOR  Y12, Y1, Y1
 	MASK(Y10, AX)
 	MASK(Y11, BX)
 	ANDNQ AX, R11, AX // opening
 	ANDNQ BX, R11, BX // closing
+	LEAQ  (AX)(AX*1), CX
+	ANDQ  BX, CX
+	XORQ  CX, BX
+	SHRQ  $1, CX
+	XORQ  CX, AX
 
+	// Too few closing brackets to get back to depth 1 mean that the block has no marks.
 	POPCNTQ BX, CX
-	CMPQ    CX, R8
-	JGE     closer
-	SUBQ    CX, R8
+	MOVQ    R8, DX
+	SUBQ    CX, DX
+	CMPQ    DX, $1
+	JLE     shallow
+	POPCNTQ AX, AX
+	LEAQ    (DX)(AX*1), R8
+	XORL    CX, CX
 
 next:
-	POPCNTQ AX, AX
-	ADDQ    AX, R8
-	ADDQ    $64, DI
-	CMPQ    DI, n+8(FP)
-	JLT     block
+	CMPQ DI, last+8(FP)
+	JLE  block
 
-	MOVQ state+16(FP), DX
-	MOVQ R8, 0(DX)
-	MOVQ R9, 8(DX)
-	MOVQ R10, 16(DX)
-	MOVQ $-1, ret+24(FP)
+done:
+	MOVQ m+16(FP), DX
+	MOVQ R8, marker_depth(DX)
+	MOVQ R9, marker_quoted(DX)
+	MOVQ R10, marker_escaped(DX)
+	MOVQ DI, marker_next(DX)
+	MOVQ CX, marker_marks(DX)
 	VZEROUPPER
 	RET
 
-	// The value may end in this block: take its closing brackets one at a time.
-closer:
-	TESTQ   BX, BX
-	JZ      next
-	BLSMSKQ BX, CX
-	BLSRQ   BX, BX
-	MOVQ    AX, DX
-	ANDQ    CX, DX
-	POPCNTQ DX, DX
-	DECQ    R8
-	ADDQ    R8, DX
-	JNZ     closer
+	// CX gets the commas and colons, and R12 the bytes at depth 1, one bracket at a time.
+shallow:
+	VMOVDQU -64(SI)(DI*1), Y0
+	VMOVDQU -32(SI)(DI*1), Y1
+	MASK(Y6, CX)
+	MASK(Y7, R12)
+	ORQ     R12, CX
+	ANDNQ   CX, R11, CX
+	CMPQ    R8, $2
+	SBBQ    R12, R12
+	ORQ     AX, BX
+	JZ      marked
 
-	POPCNTQ CX, CX
-	ADDQ    CX, DI
-	MOVQ    DI, ret+24(FP)
-	VZEROUPPER
-	RET
+bracket:
+	BLSIQ BX, R11
+	MOVQ  AX, DX
+	ANDQ  R11, DX
+	CMPQ  DX, $1
+	SBBQ  DX, DX
+	ORQ   $1, DX     // 1 if it opens and -1 if it closes
+	ADDQ  DX, R8
+	JZ    closed
+	NEGQ  R11        // the bytes from the bracket on
+	ANDNQ R12, R11, R12
+	CMPQ  R8, $2
+	SBBQ  DX, DX
+	ANDQ  R11, DX
+	ORQ   DX, R12
+	BLSRQ BX, BX
+	JNZ   bracket
+
+marked:
+	ANDQ R12, CX
+	JZ   next
+	JMP  done
+
+closed:
+	LEAQ -1(R11), DX
+	ANDQ DX, R12
+	ANDQ R12, CX
+	ORQ  R11, CX
+	JMP  done

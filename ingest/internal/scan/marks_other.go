@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package scan
+
+func (m *marker) markBlocks(text []byte) { m.markBytewise(text) }
