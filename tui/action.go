@@ -55,7 +55,15 @@ func open(v view) effect { return func(m *model) { m.show(append(m.stack, v)) } 
 
 func back(m *model) { m.show(m.stack[:len(m.stack)-1]) }
 
-func quit(m *model) { m.commands = append(m.commands, tea.Quit) }
+func quit(m *model) {
+	if !m.busySaving() {
+		m.commands = append(m.commands, tea.Quit)
+	}
+}
+
+func issue(command tea.Cmd) effect {
+	return func(m *model) { m.commands = append(m.commands, command) }
+}
 
 func ask(p *prompt) effect {
 	return func(m *model) {

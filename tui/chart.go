@@ -20,12 +20,13 @@ type chart struct {
 }
 
 func (c chart) draw() []line {
+	const headroom = 2 // eighths, which keep it apart from the chart above
 	blocks := []rune(" ▁▂▃▄▅▆▇█")
 	lines := make([]line, c.height)
 	for row := range lines {
 		cells := make([]rune, len(c.values))
 		for column, value := range c.values {
-			eighths := (8*c.height*int(value) + int(c.most) - 1) / max(1, int(c.most))
+			eighths := ((8*c.height-headroom)*int(value) + int(c.most) - 1) / max(1, int(c.most))
 			cells[column] = blocks[clamp(eighths-8*(c.height-1-row), len(blocks))]
 		}
 		margin, edge := line(nil), "│"
@@ -42,8 +43,11 @@ func (c chart) draw() []line {
 
 // paint inks one row's cells, with the cursor among them.
 func (c chart) paint(cells []rune) (row line) {
-	if cells[c.cursor] == ' ' {
+	switch cells[c.cursor] {
+	case ' ':
 		cells[c.cursor] = '┊'
+	case '█':
+		cells[c.cursor] = '▓'
 	}
 	inkAt := func(column int) ink {
 		if column == c.cursor {

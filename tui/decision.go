@@ -22,7 +22,7 @@ type decision struct {
 	explanation *diff.Explanation
 	// nominee is the pod whose nomination decided this one's fate, once that has been explained too.
 	nominee *nominee
-	// inFull shows the messages of its failures uncut.
+	// inFull shows its life with nothing cut or folded.
 	inFull bool
 }
 
@@ -104,7 +104,7 @@ func (v *decision) actions() []action {
 		bind("the knock-ons of this decision", func() effect {
 			return v.openPods("knock-ons", func(other *diff.Diff) bool { return other.Root == v.at && other != d }, datasets.None)
 		}, "K").hinted("knock-ons").when(d != nil && d.Direct),
-		bind("long messages in full, or cut", just(func() { v.inFull, v.laidOut = !v.inFull, 0 }), "w", "ctrl+w").hinted("full text").when(decided),
+		bind("everything in full, or in brief", just(func() { v.inFull, v.laidOut = !v.inFull, 0 }), "w", "ctrl+w").hinted("full text").when(decided),
 		bind("copy the name", always(copyText(v.pod)), "c"),
 	}
 	if v.list != nil {

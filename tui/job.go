@@ -10,6 +10,8 @@ import (
 type job struct {
 	label string
 	work  func(ctx context.Context, progress func(float64)) (effect, error)
+	// saves says that only esc may end it early.
+	saves bool
 
 	cancel context.CancelFunc
 	// share is how much is done, if the work says.
@@ -92,7 +94,22 @@ func (m *model) finish(done doneMsg) {
 func load(j *job) effect { return func(m *model) { m.start(&m.loading, j) } }
 
 // work starts a job that goes on while the user browses.
-func work(j *job) effect { return func(m *model) { m.start(&m.working, j) } }
+func work(j *job) effect {
+	return func(m *model) {
+		if !m.busySaving() {
+			m.start(&m.working, j)
+		}
+	}
+}
+
+// busySaving reports whether a save is under way, and tells the user if so.
+func (m *model) busySaving() bool {
+	busy := m.working != nil && m.working.saves
+	if busy {
+		m.notice = "The run is still being saved. Wait for it, or cancel with esc."
+	}
+	return busy
+}
 
 // opening is a job that makes a view and opens it.
 func opening(label string, build func() (view, error)) *job {

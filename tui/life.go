@@ -29,20 +29,38 @@ func (v *decision) life(title string, e diff.Pair[replay.Story], width int) []li
 	start := rows[0].at
 	lines := []line{nil, rule(join(bold.of(title), dim.of("  from "+v.clock(start))), width),
 		join(gap(offsetWidth), sideBySide(half, func(side diff.Side) []line { return []line{sideHeading(side)} })[0])}
-	for _, row := range rows {
+	for ; len(rows) > 0; rows = rows[1:] {
+		row := rows[0]
 		offset := dim.of("+" + diff.Seconds(max(0, row.at.Sub(start).Seconds())))
-		same := row.Baseline != nil && row.Candidate != nil && row.Baseline.Text == row.Candidate.Text
-		for _, l := range sideBySide(half, func(side diff.Side) []line { return v.tellEntry(*row.Of(side), same, half) }) {
+		if run := routine(rows); run > 1 && !v.inFull {
+			lines, rows = append(lines, join(offset.fit(offsetWidth), dim.f("… %s failures and edits alike on both sides", diff.Number(run)))), rows[run-1:]
+			continue
+		}
+		for _, l := range sideBySide(half, func(side diff.Side) []line { return v.tellEntry(*row.Of(side), onBothSides(row), half) }) {
 			lines, offset = append(lines, join(offset.fit(offsetWidth), l)), nil
 		}
 	}
 	return lines
 }
 
+func onBothSides(row aligned[replay.Entry]) bool {
+	return row.Baseline != nil && row.Candidate != nil && row.Baseline.Text == row.Candidate.Text
+}
+
+// routine counts the rows at the start that can be folded away.
+func routine(rows []aligned[replay.Entry]) int {
+	for i, row := range rows {
+		if !onBothSides(row) || row.Baseline.Kind != "failed" && row.Baseline.Kind != "edited" {
+			return i
+		}
+	}
+	return len(rows)
+}
+
 var entryInks = map[string]ink{"bound": good, "nominated": warning, "cleared": warning | bold, "preempts": bad, "autoscaler": accent}
 
 // tellEntry dims what happens on both sides, so that the rest stands out.
-func (v *decision) tellEntry(entry *replay.Entry, onBothSides bool, width int) []line {
+func (v *decision) tellEntry(entry *replay.Entry, shared bool, width int) []line {
 	if entry == nil {
 		return nil
 	}
@@ -56,7 +74,7 @@ func (v *decision) tellEntry(entry *replay.Entry, onBothSides bool, width int) [
 		text += times
 	}
 	switch {
-	case onBothSides:
+	case shared:
 		i = dim
 	case strings.HasPrefix(text, "preempted"):
 		i = bad

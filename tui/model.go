@@ -144,7 +144,8 @@ func (m *model) globalActions() []action {
 		bind("help", always(showHelp), "?").when(!inHelp),
 		bind("close the help", always(back), "?").when(inHelp),
 		bind("quit", always(quit), "q").hinted("quit").when(!deep),
-		bind("quit at once", always(quit), "ctrl+c"),
+		bind("quit at once", always(issue(tea.Quit)), "ctrl+c"),
+		bind("suspend", always(issue(tea.Suspend)), "ctrl+z"),
 	}
 }
 

@@ -67,7 +67,9 @@ func TestChangingASettingReplaysAndCanBeUndoneOrSaved(t *testing.T) {
 	d.keys("e", "scoring=Most", "tab", "enter").shows("Findings", "scoring=MostAllocated")
 
 	dir := filepath.Join(t.TempDir(), "run")
-	d.keys("ctrl+s", dir, "enter").shows("Saved in")
+	d.paused = true
+	d.keys("ctrl+s", dir, "enter", "q").shows("still being saved").resume()
+	d.shows("Saved in")
 	if saved := must(diff.Open(t.Context(), dir))(t); saved.Diffs == 0 || saved.Diffs != d.session.run.Diffs {
 		t.Errorf("saved %d diffs, want %d", saved.Diffs, d.session.run.Diffs)
 	}

@@ -144,7 +144,7 @@ func (o *overview) verdict(width int) []line {
 	case !run.Trust.Enough():
 		sign = (warning | bold).of("? ")
 	case len(run.Findings) > 0:
-		sign = harmLabel(run.Findings[0].Harm).slice(0, 2).with(bold)
+		sign = harmLabel(run.Findings[0].Harm)[0].ink.of("● ")
 	}
 	facts := join(gap(2), dim.of("Fidelity "), plain.of(run.Trust.Fidelity.String()))
 	if caveats := len(run.Notes) + len(run.Trust.NotModelled) + len(run.Trust.Doubts); caveats > 0 {

@@ -126,7 +126,7 @@ func (s *session) save(dir string) (effect, error) {
 	case datasets.KindOf(dir) != datasets.NotAFolder:
 		return nil, fmt.Errorf("%s already holds a %s; name a new folder", dir, datasets.KindOf(dir))
 	}
-	return work(&job{label: "Saving", work: func(ctx context.Context, _ func(float64)) (effect, error) {
+	return work(&job{label: "Saving", saves: true, work: func(ctx context.Context, _ func(float64)) (effect, error) {
 		return say("Saved in " + dir + "."), s.run.Save(ctx, dir, nil)
 	}}), datasets.CheckOutput(dir, datasets.Run)
 }
