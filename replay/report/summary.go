@@ -1,5 +1,3 @@
-// Package report renders a run for people and for programs. It replays nothing and reads only a
-// run's summary and findings, so equal runs give equal bytes, however many diffs they have.
 package report
 
 import (
@@ -24,9 +22,9 @@ const (
 func Summary(w io.Writer, run *diff.Run) error {
 	s := &sheet{}
 	s.hang("Baseline", labelColumn, run.Policies.Baseline)
-	s.hang("Candidate", labelColumn, candidateName(&run.Summary))
-	s.hang("Trace", labelColumn, fmt.Sprintf("%s, %s, %s", diff.Count(run.Trace.Pods, "pod"), diff.Count(run.Trace.Nodes, "node"), window(&run.Trace)))
-	s.heading(result(run))
+	s.hang("Candidate", labelColumn, CandidateName(&run.Summary))
+	s.hang("Trace", labelColumn, fmt.Sprintf("%s, %s, %s", diff.Count(run.Trace.Pods, "pod"), diff.Count(run.Trace.Nodes, "node"), Window(&run.Trace)))
+	s.heading(Result(run))
 	s.summarizeFindings(run.Findings)
 	s.summarizeTotals(&run.Summary)
 	s.summarizeSettings(run.Settings)
@@ -41,16 +39,16 @@ func (s *sheet) summarizeFindings(findings []diff.Finding) {
 	shown := firstOf(findings, summaryFindings)
 	for i := range shown {
 		f := &shown[i]
-		s.hang("  ", 2, subject(f)+": "+f.Headline)
-		if f.Stranded > 0 && f.Kind != "Pod" {
-			s.hang("      pods", 12, some(firstOf(f.Pods, summaryPods), int(f.Stranded)))
+		s.hang("  ", 2, Subject(f)+": "+f.Headline)
+		if pods := worstPods(f, summaryPods); pods != "" && f.Harm == diff.Stranded {
+			s.hang("      pods", 12, pods)
 		}
 		if f.Cause != "" {
-			s.hang("      why", 12, cause(f))
+			s.hang("      why", 12, Cause(f))
 		}
 	}
 	if rest := findings[len(shown):]; len(rest) > 0 {
-		s.hang("  ", 2, fmt.Sprintf("and %s: %s", diff.Count(len(rest), "more workload"), byHarm(rest)))
+		s.hang("  ", 2, fmt.Sprintf("and %s: %s", diff.Count(len(rest), "more workload"), ByHarm(rest)))
 	}
 }
 
@@ -65,7 +63,7 @@ func (s *sheet) summarizeTotals(run *diff.Summary) {
 	for i := range run.Totals {
 		t := &run.Totals[i]
 		if baseline, candidate := typical(t); t.Changed || baseline != candidate || t.Unit.Format(t.Baseline) != t.Unit.Format(t.Candidate) {
-			rows = append(rows, []string{"  " + t.Label, baseline, candidate, t.Change(), noise(t)})
+			rows = append(rows, []string{"  " + t.Label, baseline, candidate, t.Change(), Noise(t)})
 		} else {
 			quiet++
 		}
@@ -116,11 +114,7 @@ func (s *sheet) summarizeSettings(settings []diff.SettingUse) {
 func (s *sheet) summarizeTrust(run *diff.Run) {
 	t := &run.Trust
 	s.gap()
-	if t.Fidelity.Whole == 0 {
-		s.hang("Fidelity", labelColumn, "not measured: the trace has no bindings to check the baseline against")
-	} else {
-		s.hang("Fidelity", labelColumn, "the baseline explains "+t.Fidelity.String()+" of recorded bindings")
-	}
+	s.hang("Fidelity", labelColumn, fidelity(t.Fidelity))
 	if t.Drift.Whole > 0 {
 		s.hang("Drift", labelColumn, "its simulation puts "+t.Drift.String()+" of them elsewhere")
 	}
@@ -130,7 +124,7 @@ func (s *sheet) summarizeTrust(run *diff.Run) {
 		lead = ""
 	}
 	for _, note := range run.Notes {
-		if !strings.Contains(strings.ToLower(result(run)), strings.ToLower(note)) {
+		if !strings.Contains(strings.ToLower(Result(run)), strings.ToLower(note)) {
 			s.hang("Note", labelColumn, note)
 		}
 	}

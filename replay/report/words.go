@@ -2,12 +2,18 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report/gate"
 )
+
+// The exported wordings are shared with the terminal UI, so that it cannot disagree with a report.
 
 // agree returns one if n is 1, and many if not.
 func agree(n int, one, many string) string {
@@ -19,10 +25,12 @@ func agree(n int, one, many string) string {
 
 func identical(run *diff.Run) bool { return len(run.Settings) == 0 && run.Summary.WhatIf == "" }
 
-// result says in a sentence or two how much differs.
-func result(run *diff.Run) string {
+// Result says in a sentence or two how much differs.
+func Result(run *diff.Run) string {
 	var text string
 	switch {
+	case run.Diffs > 0 && run.Direct == run.Diffs && run.Retimed == 0:
+		text = fmt.Sprintf("%s %s differently, as a direct result of the change.", diff.Count(run.Diffs, "pod"), agree(run.Diffs, "fares", "fare"))
 	case run.Diffs > 0:
 		text = fmt.Sprintf("%s %s differently: %s directly, %s as knock-ons.", diff.Count(run.Diffs, "pod"), agree(run.Diffs, "fares", "fare"),
 			diff.Number(run.Direct), diff.Number(run.Diffs-run.Direct))
@@ -50,16 +58,33 @@ func result(run *diff.Run) string {
 	return text
 }
 
-// candidateName includes the what-if, which is part of what is being judged.
-func candidateName(s *diff.Summary) string {
-	if s.WhatIf == "" {
-		return s.Policies.Candidate
+// CandidateName includes the what-if, which is part of what is being judged.
+func CandidateName(s *diff.Summary) string { return candidateName(s.Policies.Candidate, s.WhatIf) }
+
+func candidateName(policy, whatIf string) string {
+	if whatIf == "" {
+		return policy
 	}
-	return s.Policies.Candidate + " with what-if " + s.WhatIf
+	return policy + " with what-if " + whatIf
 }
 
-// window returns a form such as "2h10m from 2026-03-10 10:00 UTC".
-func window(t *diff.TraceFacts) string {
+func fidelity(share diff.Share) string {
+	if share.Whole == 0 {
+		return "not measured: the trace has no bindings to check the baseline against"
+	}
+	return "the baseline explains " + share.String() + " of recorded bindings"
+}
+
+func capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// Window returns a form such as "2h10m from 2026-03-10 10:00 UTC".
+func Window(t *diff.TraceFacts) string {
 	if t.Start == 0 {
 		return "no recorded time"
 	}
@@ -81,41 +106,65 @@ func span(d time.Duration) string {
 	return diff.Seconds(d.Seconds())
 }
 
-// subject names what a finding is about, which need not have a namespace.
-func subject(f *diff.Finding) string {
-	if f.Namespace == "" {
-		return strings.TrimSpace(f.Kind + " " + f.Name)
-	}
-	return f.Workload.String()
-}
+// Subject names what a finding is about, as a gate file would.
+func Subject(f *diff.Finding) string { return gate.Subject(f) }
 
-// cause says why a finding's example differs.
-func cause(f *diff.Finding) string {
+// Cause says why a finding's example differs.
+func Cause(f *diff.Finding) string {
 	if f.Example != nil && f.Example.Steps > 0 {
 		return "knock-on of " + f.Example.RootPod + ": " + f.Cause
 	}
 	return f.Cause
 }
 
-// byHarm counts findings by their harm, as in "2 delayed, 14 moved". They must be sorted.
-func byHarm(findings []diff.Finding) string {
-	var parts []string
-	for len(findings) > 0 {
-		count := 1
-		for count < len(findings) && findings[count].Harm == findings[0].Harm {
-			count++
+// countHarms counts sorted findings by their harm.
+func countHarms(findings []diff.Finding) []HarmCount {
+	var counts []HarmCount
+	for i := range findings {
+		if len(counts) == 0 || counts[len(counts)-1].Harm != findings[i].Harm {
+			counts = append(counts, HarmCount{Harm: findings[i].Harm})
 		}
-		parts, findings = append(parts, diff.Number(count)+" "+findings[0].Harm.String()), findings[count:]
+		counts[len(counts)-1].Count++
+	}
+	return counts
+}
+
+// ByHarm counts sorted findings, in a form such as "2 delayed, 14 moved".
+func ByHarm(findings []diff.Finding) string { return listHarms(countHarms(findings)) }
+
+func listHarms(counts []HarmCount) string {
+	parts := make([]string, len(counts))
+	for i, c := range counts {
+		parts[i] = diff.Number(c.Count) + " " + c.Harm.String()
 	}
 	return strings.Join(parts, ", ")
 }
 
-// noise returns the range of a total's paired differences, or "" if there is none.
-func noise(t *diff.Total) string {
+// worstPods names up to most of the pods that suffer a finding's harm, if that is to lose or lack a node.
+func worstPods(f *diff.Finding, most int) string {
+	count := map[diff.Harm]int32{diff.Stranded: f.Stranded, diff.Preempted: f.Preempted}[f.Harm]
+	if count == 0 || slices.Equal(f.Pods, []string{f.Namespace + "/" + f.Name}) {
+		return ""
+	}
+	return some(firstOf(f.Pods, most), int(count))
+}
+
+// Noise returns the range of a total's paired differences, or "" if they are too small to print.
+func Noise(t *diff.Total) string {
 	if len(t.Paired) == 0 || t.Change() == "none" {
 		return ""
 	}
-	low, high := t.Unit.Signed(slices.Min(t.Paired)), t.Unit.Signed(slices.Max(t.Paired))
+	zero := t.Unit.Format(0)
+	visible := func(difference float64) string {
+		if t.Unit.Format(math.Abs(difference)) == zero {
+			return zero
+		}
+		return t.Unit.Signed(difference)
+	}
+	low, high := visible(slices.Min(t.Paired)), visible(slices.Max(t.Paired))
+	if low == zero && high == zero {
+		return ""
+	}
 	if low == high {
 		return "always " + low
 	}

@@ -1,0 +1,117 @@
+package report
+
+import "github.com/schedlens/schedlens/replay/diff"
+
+// A canvas is a format that people read. A document is composed once, onto any of them, and each
+// keeps what it is given from being taken for markup.
+type canvas interface {
+	title(kind, text string)
+	banner(banner)
+	section(title string)
+	// part is a piece that a link can lead to.
+	part(id, title string, fill func())
+	paragraph(text string)
+	// remark is a paragraph that helps to read what is near it.
+	remark(text string)
+	bullets(items []string)
+	facts([]fact)
+	table(table)
+	card(card)
+	code(lines []string)
+	charts([]chart)
+}
+
+// A depth is how much of a document is shown.
+type depth struct {
+	// cards is the number of findings told in full, and rows the length of any other list.
+	cards, rows int
+	// nested gives each run of a fleet its whole report, and not only its verdict.
+	nested bool
+}
+
+// A tone colours what words already say.
+type tone string
+
+const (
+	plain tone = ""
+	good  tone = "good"
+	bad   tone = "bad"
+	warn  tone = "warn"
+	quiet tone = "quiet"
+)
+
+// A banner is a verdict. Its figures repeat ones that are told further down.
+type banner struct {
+	Tone       tone
+	Word, Text string
+	Reasons    []string
+	Figures    []fact
+}
+
+type fact struct{ Term, Text string }
+
+type table struct {
+	Caption string
+	Columns []column
+	Rows    [][]cell
+}
+
+type column struct {
+	Title string
+	Kind  columnKind
+}
+
+type columnKind string
+
+// Prose columns come last, and their cells make sense without the column's title.
+const (
+	word   columnKind = "word"
+	number columnKind = "number"
+	prose  columnKind = "prose"
+)
+
+type cell struct {
+	Text string
+	Tone tone
+	// Badge sets the text off as a status, and Aside follows it in smaller type.
+	Badge bool
+	Aside string
+	// Link is the ID of a part.
+	Link string
+	// Spread is drawn beside the text, as dots around zero.
+	Spread []float64
+}
+
+func cells(texts ...string) []cell {
+	row := make([]cell, len(texts))
+	for i, text := range texts {
+		row[i].Text = text
+	}
+	return row
+}
+
+// joined is the cell's text with its aside.
+func (c cell) joined() string {
+	if c.Aside == "" {
+		return c.Text
+	}
+	return c.Text + " (" + c.Aside + ")"
+}
+
+// A card tells one finding.
+type card struct {
+	Harm            cell
+	Title, Headline string
+	Facts           []fact
+	// Scores has a table for each policy, or none.
+	Scores []table
+}
+
+// A chart plots both sides at evenly spaced points.
+type chart struct {
+	Title  string
+	Unit   diff.Unit
+	Values diff.Pair[[]float64]
+	// Across labels the first, the middle and the last point.
+	Across [3]string
+}

@@ -1,0 +1,250 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report/gate"
+)
+
+// A composer puts a report on a canvas.
+type composer struct {
+	*Report
+	canvas
+	depth
+}
+
+func (r *Report) heading() string { return r.Change.Baseline + " -> " + r.Change.candidate() }
+
+func (r *Report) compose(on canvas, d depth) {
+	kind := "Scheduling review"
+	if r.Trust.Cluster != "" {
+		kind += " of " + r.Trust.Cluster
+	}
+	on.title(kind, r.heading())
+	composer{r, on, d}.whole()
+}
+
+func (c composer) whole() {
+	c.verdict()
+	c.checks()
+	c.breaches()
+	c.acceptances()
+	c.change()
+	c.trust()
+	c.findings()
+	c.totals()
+	c.knownChanges()
+	c.leftOut()
+	c.reproduce()
+}
+
+// list draws the first rows of a table, and says how many it left out.
+func list[T any](on canvas, most int, t table, items []T, row func(*T) []cell) {
+	for i := range firstOf(items, most) {
+		t.Rows = append(t.Rows, row(&items[i]))
+	}
+	if len(t.Rows) > 0 {
+		on.table(t)
+	}
+	omit(on, len(items)-len(t.Rows))
+}
+
+func omit(on canvas, count int) {
+	if count > 0 {
+		on.remark(diff.Number(count) + " more left out here; the JSON report has them.")
+	}
+}
+
+func (c composer) sentences(items []string) {
+	if len(items) > 0 {
+		c.bullets(firstOf(items, c.rows))
+		omit(c, len(items)-c.rows)
+	}
+}
+
+var outcomes = map[gate.Outcome]cell{
+	gate.Pass:              {Text: "pass", Tone: good, Badge: true},
+	gate.Fail:              {Text: "fail", Tone: bad, Badge: true},
+	gate.NotEnoughEvidence: {Text: "not enough evidence", Tone: warn, Badge: true},
+	Broken:                 {Text: "error", Tone: bad, Badge: true},
+}
+
+func gateName(name string) string {
+	if name == gate.DefaultName {
+		return "the default gate"
+	}
+	return "the gate " + name
+}
+
+func (c composer) verdict() {
+	v, f := &c.Verdict, &c.Findings
+	judged := map[gate.Outcome]string{
+		gate.Pass: "The change passes %s.", gate.Fail: "The change fails %s.", gate.NotEnoughEvidence: "There is not enough evidence for %s to pass or fail the change.",
+	}[v.Outcome]
+	share, _, _ := strings.Cut(c.Trust.Fidelity.String(), " (")
+	b := banner{Tone: outcomes[v.Outcome].Tone, Word: outcomes[v.Outcome].Text, Text: fmt.Sprintf(judged, gateName(v.Gate)), Reasons: firstOf(v.Reasons, c.rows)}
+	if len(c.Trust.Doubts) == 0 {
+		b.Text += " " + f.Result
+		b.Figures = []fact{{"pods replayed", diff.Number(c.Trust.Pods)}, {"fare differently", diff.Number(f.Diffs)},
+			{agree(f.Count, "workload affected", "workloads affected"), diff.Number(f.Count)}, {"fidelity to the record", share}}
+	}
+	c.banner(b)
+	omit(c, len(v.Reasons)-len(b.Reasons))
+}
+
+func (c composer) checks() {
+	tones := map[gate.Status]tone{gate.Passed: good, gate.Accepted: warn, gate.Unsure: warn, gate.Failed: bad}
+	checks := slices.Clone(c.Verdict.Checks)
+	slices.SortStableFunc(checks, func(a, b gate.Check) int {
+		order := []gate.Status{gate.Failed, gate.Unsure, gate.Accepted, gate.Passed}
+		return slices.Index(order, a.Status) - slices.Index(order, b.Status)
+	})
+	list(c, c.rows, table{Columns: []column{{"Result", word}, {"Check", prose}, {"Seen", prose}}}, checks, func(k *gate.Check) []cell {
+		return []cell{{Text: string(k.Status), Tone: tones[k.Status], Badge: true}, {Text: capital(k.Subject), Aside: "limit: " + k.Rule}, {Text: k.Detail}}
+	})
+}
+
+func (c composer) breaches() {
+	room := max(1, c.cards)
+	for _, k := range c.Verdict.Checks {
+		if shown := firstOf(k.Breaches, room); len(shown) > 0 {
+			c.paragraph(capital(k.Subject) + ":")
+			c.bullets(breachLines(shown, k.BreachCount))
+			room -= len(shown)
+		}
+	}
+}
+
+func (c composer) acceptances() {
+	list(c, c.rows, table{Columns: []column{{"Acceptance", word}, {"Of", prose}, {"Reason", prose}}}, c.Verdict.Acceptances, func(a *gate.Acceptance) []cell {
+		tone := map[gate.AcceptanceState]tone{gate.Used: warn, gate.Unused: quiet, gate.Expired: bad}[a.State]
+		return []cell{{Text: string(a.State), Tone: tone, Badge: true}, {Text: a.What, Aside: "accepted until " + a.Expires}, {Text: a.Reason}}
+	})
+}
+
+func breachLines(breaches []gate.Breach, of int) []string {
+	var lines []string
+	for _, b := range breaches {
+		line := b.Subject + ": " + b.Detail
+		if len(b.Pods) > 1 || len(b.Pods) == 1 && !strings.HasSuffix(b.Subject, " "+b.Pods[0]) {
+			line += " (" + strings.Join(b.Pods, ", ") + ")"
+		}
+		lines = append(lines, line)
+	}
+	if of > len(breaches) {
+		lines = append(lines, "and "+diff.Number(of-len(breaches))+" more")
+	}
+	return lines
+}
+
+func (c composer) change() {
+	c.section("The change")
+	c.facts([]fact{{"Baseline", c.Change.Baseline}, {"Candidate", c.Change.candidate()}})
+	if c.Change.Identical {
+		c.paragraph("No setting differs: the two policies are identical.")
+	}
+	chief := slices.DeleteFunc(slices.Clone(c.Change.Settings), func(s diff.SettingUse) bool { return !s.Release.IsZero() && s.Exercised == 0 })
+	list(c, c.rows, table{Columns: []column{{"Setting", word}, {"In this trace", word}, {"The candidate", prose}}}, chief, func(s *diff.SettingUse) []cell {
+		return []cell{{Text: s.Setting}, {Text: s.Use()}, {Text: s.Meaning, Aside: s.From + " -> " + s.To}}
+	})
+	if rest := len(c.Change.Settings) - len(chief); rest > 0 {
+		c.remark(fmt.Sprintf("The release also brings %s that this replay did not hit or does not model; see Known changes.", diff.Count(rest, "change")))
+	}
+	if whatIf := c.Change.WhatIf; whatIf != nil {
+		lines := strings.Split(strings.NewReplacer("\r", "", "\t", "  ").Replace(strings.TrimSpace(whatIf.Text)), "\n")
+		c.code(firstOf(lines, c.rows))
+		omit(c, len(lines)-c.rows)
+	}
+}
+
+func (c composer) trust() {
+	t := &c.Trust
+	c.section("Trust")
+	facts := []fact{
+		{"Window", Window(&t.TraceFacts)},
+		{"Coverage", fmt.Sprintf("%s on %s, from %s; the candidate made %s", diff.Count(t.Pods, "pod"), diff.Count(t.Nodes, "node"),
+			diff.Count(t.Records, "record"), diff.Count(t.Decisions.Candidate, "decision"))},
+		{"Lost", "no entry that could have held a write"},
+		{"Fidelity", fidelity(t.Fidelity)},
+	}
+	if t.lost() > 0 {
+		facts[2].Text = diff.Count(t.lost(), "record") + "; see Left out"
+	}
+	if t.Fidelity.Whole > 0 && t.Fidelity.Whole < t.Bindings {
+		facts[3].Text += ", a sample of " + diff.Number(t.Bindings)
+	}
+	if t.Drift.Whole > 0 {
+		facts = append(facts, fact{"Drift", "the baseline's simulation puts " + t.Drift.String() + " of pods on another node than the record"})
+	}
+	c.facts(facts)
+	if t.Drift.Part > 0 {
+		c.remark("Fidelity checks each decision on the recorded cluster. Drift adds up, as one pod placed elsewhere moves many later ones. " +
+			"The candidate is compared with the simulated baseline, so drift is never counted as a difference.")
+	}
+	c.sentences(t.Notes)
+}
+
+func (c composer) knownChanges() {
+	c.section("Known changes")
+	if len(c.KnownChanges) == 0 {
+		c.paragraph("No difference between the policies comes with a release.")
+	}
+	list(c, c.rows, table{Columns: []column{{"In this trace", word}, {"Release", word}, {"The candidate", prose}}}, c.KnownChanges, func(k *KnownChange) []cell {
+		status := cell{Text: strings.ReplaceAll(string(k.Status), "-", " "), Tone: quiet, Badge: true}
+		if k.Status == Hit {
+			status.Text, status.Tone = "hit "+diff.Count(k.Exercised, "time"), plain
+		}
+		return []cell{status, {Text: k.Release.Short()}, {Text: k.Meaning, Aside: k.Setting}}
+	})
+	if slices.ContainsFunc(c.KnownChanges, func(k KnownChange) bool { return k.Status == NotHit || k.Status == NotModelled }) {
+		c.remark("A change that was not hit was never exercised by this trace. One that is not modelled has no say in a replay, so check it another way.")
+	}
+}
+
+func (c composer) leftOut() {
+	c.section("Left out")
+	var rows [][]cell
+	for _, gap := range c.LeftOut.Gaps {
+		rows = append(rows, []cell{{Text: diff.Number(gap.Count)}, {Text: gap.What, Aside: gap.Advice}})
+	}
+	for _, loss := range c.Trust.Losses {
+		if loss.Severity != datasets.Harmless {
+			rows = append(rows, []cell{{Text: diff.Number(loss.Count)}, {Text: loss.Reason, Aside: loss.Advice}})
+		}
+	}
+	if len(rows) == 0 {
+		c.paragraph("Nothing in the trace was left out of the replay.")
+	}
+	list(c, c.rows, table{Columns: []column{{"Count", number}, {"What", prose}}}, rows, func(row *[]cell) []cell { return *row })
+	c.paragraph("No replay of a scheduler can see:")
+	c.bullets(c.LeftOut.Unseen)
+}
+
+var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func shellLine(args []string) string {
+	words := slices.Clone(args)
+	for i, arg := range words {
+		if !shellWord.MatchString(arg) {
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (c composer) reproduce() {
+	r := &c.Reproduce
+	c.section("Reproduce")
+	c.code([]string{shellLine(r.Command)})
+	c.facts([]fact{{"Version", "schedlens " + r.Version}, {"Mode", string(r.Mode)},
+		{"Seed", strconv.FormatUint(r.Seed, 10) + ", and " + diff.Count(r.Seeds, "further seed")}})
+	list(c, c.rows, table{Columns: []column{{"Input", prose}, {"Hash", prose}}}, c.Trust.Sources, func(s *datasets.Source) []cell {
+		return []cell{{Text: s.Name, Aside: diff.Count(s.Bytes, "byte")}, {Text: s.Digest, Tone: quiet}}
+	})
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"encoding/xml"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/report/gate"
+)
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitCounts struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+}
+
+// A junitSuite is one run, with a case for its evidence and for each check.
+type junitSuite struct {
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+	Out   *junitText  `xml:"system-out"`
+}
+
+type junitCase struct {
+	Class   string     `xml:"classname,attr"`
+	Name    string     `xml:"name,attr"`
+	Failure *junitText `xml:"failure"`
+	Error   *junitText `xml:"error"`
+}
+
+type junitText struct {
+	Message string `xml:"message,attr,omitempty"`
+	Text    string `xml:",cdata"`
+}
+
+func problem(message string, lines []string) *junitText {
+	text := ""
+	for _, line := range lines {
+		text += datasets.Printable(line) + "\n"
+	}
+	return &junitText{datasets.Printable(message), text}
+}
+
+func newSuite(name string) junitSuite {
+	return junitSuite{junitCounts: junitCounts{Name: datasets.Printable(name)}}
+}
+
+func (s *junitSuite) add(name string, failure, err *junitText) {
+	s.Cases = append(s.Cases, junitCase{s.Name, datasets.Printable(name), failure, err})
+	s.Tests++
+	if failure != nil {
+		s.Failures++
+	}
+	if err != nil {
+		s.Errors++
+	}
+}
+
+// suite gives a want of evidence as an error, since a CI system shows a skipped test as a pass.
+func (r *Report) suite(name string) junitSuite {
+	const lacking = "not enough evidence: "
+	s := newSuite(name)
+	var doubted *junitText
+	if doubts := r.Trust.Doubts; len(doubts) > 0 {
+		doubted = problem(lacking+doubts[0], doubts)
+	}
+	s.add("evidence", nil, doubted)
+	for _, c := range r.Verdict.Checks {
+		var failure, err *junitText
+		switch lines := breachLines(c.Breaches, c.BreachCount); c.Status {
+		case gate.Failed:
+			failure = problem(c.Detail, lines)
+		case gate.Unsure:
+			err = problem(lacking+c.Detail, lines)
+		}
+		s.add(c.Subject+": "+c.Rule, failure, err)
+	}
+	var out textCanvas
+	r.compose(&out, textDepth)
+	s.Out = &junitText{Text: out.String()}
+	return s
+}
+
+func (r *Report) suites() []junitSuite { return []junitSuite{r.suite(r.heading())} }
+
+func junit(suites []junitSuite) (string, error) {
+	all := junitSuites{junitCounts: junitCounts{Name: "schedlens"}, Suites: suites}
+	for _, s := range suites {
+		all.Tests, all.Failures, all.Errors = all.Tests+s.Tests, all.Failures+s.Failures, all.Errors+s.Errors
+	}
+	var text strings.Builder
+	encoder := xml.NewEncoder(&text)
+	encoder.Indent("", "  ")
+	err := encoder.Encode(all)
+	return xml.Header + text.String() + "\n", err
+}

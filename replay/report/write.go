@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Format is a way to write a document.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+	JSON     Format = "json"
+	JUnit    Format = "junit"
+)
+
+// FormatOf returns the format that a file's extension stands for, or else Text.
+func FormatOf(path string) Format {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".md", ".markdown":
+		return Markdown
+	case ".html", ".htm":
+		return HTML
+	case ".json":
+		return JSON
+	case ".xml":
+		return JUnit
+	}
+	return Text
+}
+
+// A Document is a *Report or a *Fleet.
+type Document interface {
+	compose(canvas, depth)
+	suites() []junitSuite
+}
+
+// The sizes that formats stay under. GitHub takes 65,536 characters in a comment.
+const (
+	mostMarkdownBytes = 60_000
+	mostHTMLBytes     = 5_000_000
+)
+
+var (
+	textDepth     = depth{cards: 10, rows: 100}
+	markdownDepth = depth{cards: 10, rows: 100}
+	htmlDepth     = depth{cards: 12, rows: 500, nested: true}
+)
+
+// Write renders a document.
+func Write(w io.Writer, format Format, doc Document) error {
+	text, err := render(format, doc)
+	if err == nil {
+		_, err = io.WriteString(w, text)
+	}
+	return err
+}
+
+func render(format Format, doc Document) (string, error) {
+	switch format {
+	case Text:
+		var t textCanvas
+		doc.compose(&t, textDepth)
+		return t.String(), nil
+	case Markdown:
+		return within(mostMarkdownBytes, markdownDepth, func(d depth) (string, error) {
+			var m markdownCanvas
+			doc.compose(&m, d)
+			return m.String(), nil
+		})
+	case HTML:
+		return within(mostHTMLBytes, htmlDepth, func(d depth) (string, error) {
+			h := newHTMLCanvas()
+			doc.compose(h, d)
+			return h.page()
+		})
+	case JSON:
+		text, err := json.Marshal(doc, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+		return string(text) + "\n", err
+	case JUnit:
+		return junit(doc.suites())
+	}
+	return "", fmt.Errorf("%q is not a format of reports", format)
+}
+
+// within shows less and less until the result is under a size.
+func within(size int, d depth, render func(depth) (string, error)) (string, error) {
+	for {
+		text, err := render(d)
+		if err != nil || len(text) < size || d.rows == 1 {
+			return text, err
+		}
+		d = depth{cards: d.cards / 2, rows: max(1, d.rows/2), nested: d.nested && d.cards > 1}
+	}
+}
