@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/fleet"
+	"github.com/schedlens/schedlens/replay/report"
+	"github.com/schedlens/schedlens/replay/report/gate"
+)
+
+func init() { commands = append(commands, newReport) }
+
+func newReport() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "report RUN...",
+		Short: "Write a run's verdict and findings as text, Markdown, HTML, JSON or JUnit",
+		Long: `Write a run's verdict and findings as text, Markdown, HTML, JSON or JUnit.
+
+A RUN is a folder that "schedlens replay --out" stored. Several runs give a matrix, and so does
+the folder of a review, or the folders of its shards.
+
+The verdict comes from a gate. The default one fails a change that strands a pod or, beyond
+noise, leaves more pods without a node, preempts more, or lengthens the p99 wait by over 10% and
+10 seconds. A gate file sets other limits and accepts known findings.
+
+The exit status is 4 if there is not enough evidence. A failed gate gives 3 only with --gate.`,
+		Example: `  schedlens report upgrade --out upgrade.html
+  schedlens report upgrade --gate default --format markdown > comment.md
+  schedlens report shard-1 shard-2 --gate gate.yaml --out junit.xml`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	format := choiceFlag(command, "format", "", "the format to write",
+		string(report.Text), string(report.Markdown), string(report.HTML), string(report.JSON), string(report.JUnit))
+	output, judge := outputFlag(command), gateFlag(command)
+	path := command.Flags().String("out", "", "write to this `file`, whose extension picks the format, instead of stdout")
+	command.MarkFlagsMutuallyExclusive("format", "output")
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		chosen := report.FormatOf(*path)
+		if command.Flags().Changed("format") {
+			chosen = report.Format(format.value)
+		} else if command.Flags().Changed("output") {
+			chosen = report.Format(output.value)
+		}
+		if err := judge.load(command); err != nil {
+			return err
+		}
+		doc, ending, err := judge.document(command.Context(), args)
+		if err != nil {
+			return err
+		}
+		if err := writeReport(command, *path, chosen, doc); err != nil {
+			return err
+		}
+		return ending.err
+	}
+	return command
+}
+
+func writeReport(command *cobra.Command, path string, format report.Format, doc report.Document) error {
+	write := func(w io.Writer) error { return report.Write(w, format, doc) }
+	if path == "" || path == "-" {
+		return write(command.OutOrStdout())
+	}
+	return datasets.WriteFile(command.Context(), path, write)
+}
+
+// A judge applies the gate that --gate names.
+type judge struct {
+	name string
+	gate *gate.Gate
+	// enforced says that a failure sets the exit status.
+	enforced bool
+	now      time.Time
+}
+
+func gateFlag(command *cobra.Command) *judge {
+	j := &judge{now: time.Now()}
+	command.Flags().StringVar(&j.name, "gate", gate.DefaultName, "judge by this gate `file`, or by the default gate, and exit with 3 if it fails")
+	command.Flags().Lookup("gate").DefValue = "" // naming it is not the same as leaving it out
+	return j
+}
+
+func (j *judge) load(command *cobra.Command) (err error) {
+	j.enforced = command.Flags().Changed("gate")
+	j.gate, err = gate.Load(j.name)
+	return inFlag("gate", err)
+}
+
+// An ending is what a command returns once its report is written.
+type ending struct{ err error }
+
+func (j *judge) end(outcome gate.Outcome, why string) ending {
+	switch {
+	case outcome == gate.NotEnoughEvidence:
+		return ending{statusError{exitNotEnoughEvidence, errors.New("not enough evidence: " + why)}}
+	case outcome == gate.Fail && j.enforced:
+		return ending{statusError{exitGateFailed, errors.New("the gate failed: " + why)}}
+	}
+	return ending{}
+}
+
+func (j *judge) open(ctx context.Context, dir string) (*report.Report, error) {
+	run, err := diff.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return report.New(run, j.gate, j.now), nil
+}
+
+// document judges one run, several, or a review.
+func (j *judge) document(ctx context.Context, dirs []string) (report.Document, ending, error) {
+	if slices.ContainsFunc(dirs, fleet.IsReview) {
+		return j.review(ctx, dirs)
+	}
+	matrix := report.NewFleet()
+	for _, dir := range dirs {
+		r, err := j.open(ctx, dir)
+		if err != nil {
+			return nil, ending{}, err
+		}
+		if len(dirs) == 1 {
+			return r, j.end(r.Verdict.Outcome, strings.Join(r.Verdict.Reasons, " ")), nil
+		}
+		if name := filepath.ToSlash(filepath.Clean(dir)); !slices.Contains(matrix.Clusters, name) {
+			matrix.Add(report.Cell{Cluster: name, Run: name, Report: r})
+		}
+	}
+	return matrix, j.endFleet(matrix), nil
+}
+
+// review merges the folders of a review's shards. A damaged run is a broken cell like any other.
+func (j *judge) review(ctx context.Context, dirs []string) (report.Document, ending, error) {
+	if at := slices.IndexFunc(dirs, func(dir string) bool { return datasets.KindOf(dir) == datasets.Run }); at >= 0 {
+		return nil, ending{}, usageErrorf("%s is a run, which cannot be combined with a review; report on each apart", dirs[at])
+	}
+	results, err := fleet.Merge(dirs)
+	if err != nil {
+		return nil, ending{}, err
+	}
+	matrix := report.NewFleet()
+	for _, result := range results {
+		c := report.Cell{Cluster: result.Cluster, Candidate: result.Candidate, Run: result.Run, Error: result.Error}
+		if c.Error == "" {
+			if c.Report, err = j.open(ctx, filepath.Join(result.Dir, result.Run)); err != nil {
+				c.Error = err.Error()
+			}
+		}
+		matrix.Add(c)
+	}
+	return matrix, j.endFleet(matrix), ctx.Err()
+}
+
+// endFleet does not let a failure that is not enforced hide a want of evidence elsewhere.
+func (j *judge) endFleet(matrix *report.Fleet) ending {
+	if broken := matrix.Verdict.Cells[report.Broken]; broken > 0 {
+		return ending{brokenCells(broken, len(matrix.Cells))}
+	}
+	for _, outcome := range []gate.Outcome{gate.Fail, gate.NotEnoughEvidence} {
+		count := matrix.Verdict.Cells[outcome]
+		if end := j.end(outcome, fmt.Sprintf("in %d of %d replays", count, len(matrix.Cells))); count > 0 && end.err != nil {
+			return end
+		}
+	}
+	return ending{}
+}
+
+func brokenCells(broken, of int) error {
+	return fmt.Errorf("%d of %d replays could not be made", broken, of)
+}
