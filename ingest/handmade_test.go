@@ -80,8 +80,10 @@ func TestHandMadeObjectsGetDefaults(t *testing.T) {
 func TestMistakesInHandMadeObjects(t *testing.T) {
 	checkError(t, readError(t, strings.NewReader(strings.Replace(handMade, "value: 1000", "  value: 1000", 1))), "standard input:28: this is not valid YAML")
 	for _, quantity := range []string{"lots", "-1", "1e999999999"} {
-		checkLosses(t, readTexts(t, strings.Replace(handMade, "cpu: 1.5", `cpu: "`+quantity+`"`, 1)), "lossy 1 records with a missing or invalid field")
+		checkError(t, readError(t, strings.NewReader(strings.Replace(handMade, "cpu: 1.5", `cpu: "`+quantity+`"`, 1))), `input:1: the Pod "zebra" has a missing or invalid field`)
 	}
+	checkLosses(t, readTexts(t, strings.Replace(handMade, "allocatable:", "allocateable:", 1)), "lossy 1 hand-made pods and nodes with an unknown field, which was ignored at 0:37")
+	checkSame(t, readTexts(t, handMade), readTexts(t, strings.Replace(handMade, "---\n{", "--- {", 1)))
 	const lostComma = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": [{"name": "a"} {"name": "b"}]}}`
 	checkError(t, readError(t, strings.NewReader(lostComma)), "not valid JSON")
 }

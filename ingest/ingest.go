@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/frame"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 	"github.com/schedlens/schedlens/ingest/internal/timeline"
 )
@@ -66,22 +67,28 @@ func Read(ctx context.Context, paths []string, options Options) (*datasets.Trace
 // checkFound makes sure that each path held something, since one that did not is a mistake.
 func checkFound(paths []string, files []*file, pile *record.Pile) error {
 	found := make([]bool, len(paths))
-	broken := make([]string, len(paths))
 	for i, f := range files {
-		account := pile.File(int32(i))
 		for _, path := range f.paths {
-			found[path] = found[path] || account.Known > 0
-			if c := account.Tally[record.Unreadable]; c.N > 0 && f.Name == cleanName(paths[path]) {
-				broken[path] = fmt.Sprintf("%s:%d: this is not valid JSON, or is cut short; check its brackets, quotes and commas", f.Name, c.First.Line)
-			}
+			found[path] = found[path] || pile.File(int32(i)).Known > 0
 		}
 	}
-	i := slices.Index(found, false)
-	if i < 0 {
+	empty := slices.Index(found, false)
+	if empty < 0 {
 		return nil
 	}
-	return fmt.Errorf("%s", cmp.Or(broken[i], cleanName(paths[i])+": found no audit entries, events or Kubernetes objects; "+
-		"give an API server audit log, a provider's export of one, or the output of kubectl get -o json"))
+	name := cleanName(paths[empty])
+	if i := slices.IndexFunc(files, func(f *file) bool { return f.Name == name }); i >= 0 {
+		switch tally := pile.File(int32(i)).Tally; {
+		case tally[record.Archive].N > 0:
+			return fmt.Errorf("%s: %w", name, frame.ErrArchive)
+		case tally[record.CutFile].N > 0:
+			return fmt.Errorf("%s: %w; copy the file again", name, frame.ErrCut)
+		case tally[record.Unreadable].N > 0:
+			return fmt.Errorf("%s:%d: this is not valid JSON, or is cut short; check its brackets, quotes and commas", name, tally[record.Unreadable].First.Line)
+		}
+	}
+	return fmt.Errorf("%s: found no audit entries, events or Kubernetes objects; "+
+		"give an API server audit log, a provider's export of one, or the output of kubectl get -o json", name)
 }
 
 // A ClusterError says that the inputs hold several clusters, or not the one that was chosen.

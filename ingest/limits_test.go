@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"archive/tar"
 	"bytes"
 	"context"
 	"encoding/base64"
@@ -69,6 +70,16 @@ func TestCutFilesKeepWhatCameBefore(t *testing.T) {
 	export := sample(t, "eks/filter-log-events.json")
 	cut := readTexts(t, export[:strings.LastIndex(export, "responseObject")])
 	checkStory(t, cut, full[:6], "lossy 1 unreadable")
+}
+
+func TestArchivesAreNotHalfRead(t *testing.T) {
+	log := sample(t, "apiserver/audit.log")
+	var archive bytes.Buffer
+	if err := tar.NewWriter(&archive).AddFS(fstest.MapFS{"audit.log": {Data: []byte(log)}}); err != nil {
+		t.Fatal(err)
+	}
+	checkError(t, readError(t, strings.NewReader(gzipped(archive.String()))), "unpack it")
+	checkStory(t, readTexts(t, archive.String(), log), full, "lossy 1 archives")
 }
 
 func TestIncompleteQueriesAreCounted(t *testing.T) {

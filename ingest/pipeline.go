@@ -24,8 +24,8 @@ type pipeline struct {
 	progress func(done, total int64)
 	done     atomic.Int64
 	total    int64
-	// cutAt has the line at which each file's compressed data ended early, or 0.
-	cutAt []int
+	// stops has, for each file, the fault that ended it early without ending the run, or nil.
+	stops []*frame.Error
 }
 
 type job struct {
@@ -35,7 +35,7 @@ type job struct {
 
 func readFiles(ctx context.Context, files []*file, options Options) (*record.Pile, error) {
 	workers := runtime.GOMAXPROCS(0)
-	p := &pipeline{files: files, jobs: make(chan job, 2*workers), progress: options.Progress, cutAt: make([]int, len(files))}
+	p := &pipeline{files: files, jobs: make(chan job, 2*workers), progress: options.Progress, stops: make([]*frame.Error, len(files))}
 	if !slices.ContainsFunc(files, func(f *file) bool { return f.Name == cleanName("-") }) {
 		for _, f := range files {
 			p.total += f.Bytes
@@ -65,10 +65,15 @@ func readFiles(ctx context.Context, files []*file, options Options) (*record.Pil
 	for _, d := range decoders {
 		pile.Merge(d.Pile)
 	}
-	for i, line := range p.cutAt {
-		if line > 0 {
-			pile.File(int32(i)).Add(record.CutFile, 1, record.Position{File: int32(i), Line: int32(line)})
+	for i, stop := range p.stops {
+		if stop == nil {
+			continue
 		}
+		reason := record.CutFile
+		if errors.Is(stop, frame.ErrArchive) {
+			reason = record.Archive
+		}
+		pile.File(int32(i)).Add(reason, 1, record.Position{File: int32(i), Line: int32(stop.Line)})
 	}
 	return pile, nil
 }
@@ -128,8 +133,8 @@ func (p *pipeline) split(ctx context.Context, index int32) error {
 			return ctx.Err()
 		}
 	})
-	if fault, ok := errors.AsType[*frame.Error](err); ok && errors.Is(err, frame.ErrCut) {
-		p.cutAt[index], err = fault.Line, nil
+	if fault, ok := errors.AsType[*frame.Error](err); ok && (errors.Is(err, frame.ErrCut) || errors.Is(err, frame.ErrArchive)) {
+		p.stops[index], err = fault, nil
 	}
 	f.Bytes, f.Digest = stored.bytes, fmt.Sprintf("xxh128:%x", stored.hash.Sum(nil))
 	return err

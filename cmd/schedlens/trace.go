@@ -56,9 +56,8 @@ func (in *traceInput) loadAnyway(command *cobra.Command, paths []string) (*datas
 	if trace != whole {
 		in.folder = nil
 	}
-	// A fatal loss is the one thing to fix, and usually the cause of the others.
 	for _, loss := range trace.Losses {
-		if loss.Severity == datasets.Lossy && fatalLosses(trace) == nil {
+		if loss.Severity == datasets.Lossy {
 			command.PrintErrln("warning: " + datasets.Printable(lossSentence(loss)))
 		}
 	}

@@ -47,7 +47,7 @@ func (d *Decoder) Decode(file int32, batch *frame.Batch) error {
 		case frame.Text:
 			d.text(piece.Text, context{})
 		case frame.YAML:
-			d.yaml(piece.Text)
+			d.yamlDocuments(piece.Text)
 		case frame.Broken:
 			d.skip(record.Unreadable)
 		}
@@ -81,9 +81,25 @@ var (
 	errNotValid = errors.New("this is not valid YAML")
 )
 
+// yamlStart finds the documents that do not start on a line of their own.
+var yamlStart = regexp.MustCompile(`[\r\n]---\s`)
+
+func (d *Decoder) yamlDocuments(text []byte) {
+	done := 0
+	if bytes.Contains(text, []byte("---")) {
+		for _, at := range yamlStart.FindAllIndex(text, -1) {
+			d.yaml(text[done : at[0]+1])
+			done = at[0] + 1
+			d.locate(text[done:])
+		}
+	}
+	d.yaml(text[done:])
+}
+
 func (d *Decoder) yaml(text []byte) {
 	converted, err := yaml.YAMLToJSON(text)
 	switch {
+	case d.err != nil:
 	case err == nil:
 		d.value(converted, context{})
 	case frame.YAMLKey.Match(text):

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -111,7 +112,10 @@ func (p *pruner) keep(key []byte, value scan.Value) {
 	}
 }
 
-// timeOf reads RFC 3339 or nanoseconds since the epoch. It returns 0 for anything else.
+// otherLayouts are how shippers and spreadsheets rewrite a time.
+var otherLayouts = []string{"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"}
+
+// timeOf reads RFC 3339, its near relations or nanoseconds since the epoch, and otherwise gives 0.
 func timeOf(v scan.Value) datasets.Time {
 	text := v.Text()
 	if len(text) == 0 {
@@ -119,10 +123,12 @@ func timeOf(v scan.Value) datasets.Time {
 	}
 	var t time.Time
 	if t.UnmarshalText(text) != nil {
-		if nanoseconds, ok := v.Int(); ok {
-			t = time.Unix(0, nanoseconds)
-		} else {
-			t, _ = time.Parse(time.DateTime, string(text))
+		nanoseconds, _ := v.Int()
+		t = time.Unix(0, nanoseconds)
+		for _, layout := range otherLayouts {
+			if parsed, err := time.Parse(layout, strings.Replace(string(text), " ", "T", 1)); err == nil {
+				t = parsed
+			}
 		}
 	}
 	// Kubernetes dates from 2014, and durations between later times must fit a time.Duration.

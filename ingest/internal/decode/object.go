@@ -128,6 +128,9 @@ func (d *Decoder) addObject(resource record.Resource, p *parts, request scan.Val
 	default:
 		w.Body, ok = d.row(resource, p)
 	}
+	if !ok && w.Origin == record.Snapshot && w.UID == "" {
+		d.err = fmt.Errorf("the %s %q has a missing or invalid field; check its name, containers, numbers and quantities", apis[resource].kind, w.Name.Name)
+	}
 	if !ok {
 		d.skip(record.Malformed)
 		return
@@ -167,6 +170,9 @@ func (d *Decoder) snapshot(v scan.Value, e *envelope, c context) {
 	case !jsontext.Value(v).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)):
 		d.skip(record.Unreadable) // people edit snapshots, and a lost comma could hide a container
 	case d.admit(c):
+		if len(p.uid) == 0 && misspelled(resource, v) {
+			d.skip(record.UnknownField)
+		}
 		d.addObject(resource, &p, nil, &record.Write{
 			Agent: record.Nobody, Verb: record.Update, Origin: record.Snapshot, Detail: record.After, Grace: datasets.None,
 		})

@@ -44,9 +44,15 @@ func (d *Decoder) openb(row scan.Value) bool {
 
 // openbResources ignores gpu_milli: kube-scheduler cannot share a GPU, so a share takes a whole one.
 func openbResources(row scan.Value, gpuColumn string) string {
-	resources := fmt.Sprintf(`"cpu":"%sm","memory":"%sMi"`, row.Get("cpu_milli").Text(), row.Get("memory_mib").Text())
-	if gpus := row.Get(gpuColumn); string(gpus.Text()) != "0" && gpus != nil {
-		resources += fmt.Sprintf(`,"nvidia.com/gpu":%s`, gpus)
+	amount := func(column string) int64 {
+		if n, ok := row.Get(column).Int(); ok {
+			return n
+		}
+		return -1 // which is no valid quantity
+	}
+	resources := fmt.Sprintf(`"cpu":"%dm","memory":"%dMi"`, amount("cpu_milli"), amount("memory_mib"))
+	if gpus := amount(gpuColumn); gpus != 0 {
+		resources += fmt.Sprintf(`,"nvidia.com/gpu":%d`, gpus)
 	}
 	return resources
 }

@@ -37,6 +37,18 @@ var typed = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowI
 	}),
 )))
 
+// misspelled reports whether a pod or a node has a field that the API lacks, as kubectl would.
+func misspelled(resource record.Resource, v scan.Value) bool {
+	var err error
+	switch resource {
+	case record.Pods:
+		err = json.Unmarshal(v, new(v1.Pod), typed, json.RejectUnknownMembers(true))
+	case record.Nodes:
+		err = json.Unmarshal(v, new(v1.Node), typed, json.RejectUnknownMembers(true))
+	}
+	return errors.Is(err, json.ErrUnknownName)
+}
+
 func unmarshalWhole[T int32 | int64](text []byte, to *T) error {
 	n, ok := scan.Value(text).Int()
 	if *to = T(n); ok && int64(*to) == n || scan.Value(text).IsNull() {

@@ -5,6 +5,7 @@ package frame
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ var (
 	errTooLarge = fmt.Errorf("a record is over the limit of %d MiB; check that this is the file you meant, or leave list responses out of the log", MaxRecordBytes>>20)
 	// ErrTooDeep is the error for input past MaxDepth.
 	ErrTooDeep = fmt.Errorf("arrays and envelopes are nested past the limit of %d levels; check that this is the file you meant", MaxDepth)
+	// ErrArchive is the error for a file that has to be unpacked first.
+	ErrArchive = errors.New("this is a tar, zip or xz archive; unpack it and give the result")
 	// ErrCut is the error for compressed data that ends early. All before it was delivered.
 	ErrCut = errors.New("the compressed data ends early")
 )
@@ -90,11 +93,14 @@ func Split(file io.Reader, deliver func(*Batch) error) error {
 	if err == nil {
 		err = s.flush()
 	}
-	if s.err != nil && !errors.Is(s.err, io.EOF) {
+	switch {
+	case s.err == nil || errors.Is(s.err, io.EOF):
+	case errors.Is(s.err, io.ErrUnexpectedEOF):
+		err = cmp.Or(err, ErrCut)
+	case errors.Is(s.err, ErrBomb):
 		err = s.err
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = ErrCut
-		}
+	default:
+		err = fmt.Errorf("%w; the file is damaged or unreadable, so copy it again", s.err)
 	}
 	if err != nil {
 		return &Error{s.line, err}
@@ -115,6 +121,9 @@ func (s *splitter) split() error {
 	head = head[:min(len(head), headBytes)]
 	if len(head) > 0 && head[0]&0xf0 == 0x80 && bytes.HasPrefix(head[1:], []byte("\xa7version")) {
 		return errors.New("this is a SimKube trace, which records no nodes or placements; give the cluster's audit log, or a recording of kubectl get --watch")
+	}
+	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("\xfd7zXZ")) || bytes.HasPrefix(head[min(len(head), 257):], []byte("ustar")) {
+		return ErrArchive
 	}
 	if layout, ok := findTable(head); ok {
 		return s.splitTable(layout)

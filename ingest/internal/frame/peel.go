@@ -3,6 +3,7 @@ package frame
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +53,8 @@ func peel(file io.Reader) (text io.Reader, release func(), err error) {
 				return nil, release, err
 			}
 			decoders, text = append(decoders, decoder), decoder
+		case bytes.HasPrefix(magic, []byte("BZh")):
+			text = bzip2.NewReader(buffered)
 		case len(magic) > 0 && magic[0] >= 0xef:
 			return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), release, nil
 		default:

@@ -70,6 +70,7 @@ func (s *splitter) splitTable(t table) error {
 		case names == nil:
 			names = columnNames(row)
 		case !slices.ContainsFunc(row, func(cell string) bool { return strings.TrimSpace(cell) != "" }):
+		case len(row) == 1 && len(names) > 1: // a footer
 		case len(row) < len(names):
 			err = s.emit(Broken, s.line)
 		default:

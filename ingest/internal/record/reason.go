@@ -17,7 +17,9 @@ const (
 	DistantSnapshot
 	Unreadable
 	Malformed
+	UnknownField
 	CutFile
+	Archive
 	PartialExport
 	Gap
 	Unlogged
@@ -56,6 +58,8 @@ var losses = [Reasons]struct{ reason, advice string }{
 	DistantSnapshot: {"snapshots taken over 15 minutes from the log, which miss what changed in between", "export the log up to the time of the snapshot"},
 	Unreadable:      {"unreadable records, cut short or not JSON", "export them again, or raise the log shipper's limit on line length"},
 	Malformed:       {"records with a missing or invalid field", "check the first one's name, times, numbers and quantities"},
+	UnknownField:    {"hand-made pods and nodes with an unknown field, which was ignored", "check the spelling and indentation of its keys"},
+	Archive:         {"archives that were not opened", "unpack them"},
 	CutFile:         {"compressed files that end early", "copy them again"},
 	PartialExport:   {"entries that the query matched but did not return", "let the query finish, and export every page or a shorter period"},
 	Gap:             {"writes estimated to be missing where the log falls silent", "add the files that cover the gap"},

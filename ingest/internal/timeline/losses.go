@@ -59,16 +59,12 @@ func (b *builder) countAudited(w *record.Write) {
 
 // losses accounts for all that was skipped or is missing.
 func (b *builder) losses(t *datasets.Trace, pile *record.Pile, files []string) (losses []datasets.Loss) {
-	for index := range files {
-		file, where := pile.File(int32(index)), record.Position{File: int32(index), Line: 1}
-		if file.Known == 0 && file.Tally[record.CutFile].N == 0 {
-			b.tally.Add(record.OtherFile, 1, where)
-			continue
-		}
-		b.tally.Merge(&file.Tally)
-		b.tally.Add(record.PartialExport, file.Promised-file.Known, where)
+	b.countFiles(pile, len(files))
+	var unknownNodes []string
+	// Where the bodies are lost, all else that is unknown follows from that.
+	if !slices.ContainsFunc([]record.Reason{record.LegacyFormat, record.NoBodies, record.NoMetadata}, func(r record.Reason) bool { return b.tally[r].N > 0 && b.fatal(r, t) }) {
+		unknownNodes = b.countUnknown(t)
 	}
-	unknownNodes := b.countUnknown(t)
 	gapStart := b.countGaps(pile)
 	for i, count := range b.tally {
 		reason := record.Reason(i)
@@ -90,6 +86,22 @@ func (b *builder) losses(t *datasets.Trace, pile *record.Pile, files []string) (
 		losses = append(losses, loss)
 	}
 	return losses
+}
+
+func (b *builder) countFiles(pile *record.Pile, files int) {
+	pages := map[int64]record.Count{} // by the total that each page of a query states
+	for index := range int32(files) {
+		file, where := pile.File(index), record.Position{File: index, Line: 1}
+		if file.Known == 0 && file.Tally[record.CutFile].N+file.Tally[record.Archive].N == 0 {
+			b.tally.Add(record.OtherFile, 1, where)
+			continue
+		}
+		b.tally.Merge(&file.Tally)
+		pages[file.Promised] = record.Count{N: pages[file.Promised].N + file.Known, First: where}
+	}
+	for promised, returned := range pages {
+		b.tally.Add(record.PartialExport, promised-returned.N, returned.First)
+	}
 }
 
 func listSome(names []string) string {
@@ -153,7 +165,7 @@ func (b *builder) countUnknown(t *datasets.Trace) (nodes []string) {
 	if t.Logged && b.snapshotTime != 0 && (b.snapshotTime < t.Start-near || b.snapshotTime > t.End+near) {
 		add(record.DistantSnapshot, 1)
 	}
-	if len(t.Nodes) == 0 && b.tally[record.LegacyFormat].N == 0 && shapeless == 0 {
+	if len(t.Nodes) == 0 && shapeless == 0 {
 		add(record.NoNodes, 1)
 	}
 	return nodes
