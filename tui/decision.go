@@ -162,8 +162,8 @@ func (v *decision) write(width int) []line {
 	if v.nominee != nil {
 		decided = append(decided, v.life("The nominee "+v.nominee.pod, v.nominee.Pair, width)...)
 	}
-	if d := v.row(); d != nil && d.Direct {
-		return slices.Concat(lines, decided, life, filters)
+	if tables.oneCluster {
+		return slices.Concat(lines, v.chain(width), decided, life, filters)
 	}
 	return slices.Concat(lines, v.chain(width), life, decided, filters)
 }
@@ -175,8 +175,8 @@ func sideBySide(half int, write func(diff.Side) []line) []line {
 // tables returns the ways to compare the decision, the most telling first.
 func (v *decision) tables() []comparison {
 	e := v.explanation
-	own := comparison{"each side on its own cluster", diff.Pair[*replay.Table]{Baseline: e.Baseline.Decision, Candidate: e.Candidate.Decision}}
-	same := comparison{"both policies on one cluster", diff.Pair[*replay.Table]{Baseline: e.Rival, Candidate: e.Candidate.Decision}}
+	own := comparison{Pair: diff.Pair[*replay.Table]{Baseline: e.Baseline.Decision, Candidate: e.Candidate.Decision}}
+	same := comparison{oneCluster: true, Pair: diff.Pair[*replay.Table]{Baseline: e.Rival, Candidate: e.Candidate.Decision}}
 	switch d := v.row(); {
 	case e.Rival == nil || e.Candidate.Decision == nil:
 		return []comparison{own}

@@ -69,7 +69,11 @@ func listTotals(run *diff.Run, width, height int) []line {
 	if run.Seeds > 0 {
 		header = join(header, gap(2), heading(strings.ToUpper("over "+diff.Count(run.Seeds, "seed"))))
 	}
-	lines := []line{join(rule(bold.of("Totals"), labels), header).slice(0, width)}
+	title := bold.of("Totals")
+	if run.Seeds >= diff.FewestSeeds {
+		title = join(title, dim.of("  means"))
+	}
+	lines := []line{join(rule(title, labels), header).slice(0, width)}
 	for i := range totals {
 		t := &totals[i]
 		label, change := dim, dim
@@ -81,8 +85,9 @@ func listTotals(run *diff.Run, width, height int) []line {
 		case looksDifferent(t):
 			label = plain
 		}
-		lines = append(lines, join(label.of(t.Label).fit(labels), label.of(t.Unit.Format(t.Baseline)).right(figure),
-			label.of(t.Unit.Format(t.Candidate)).right(figure+1), change.of(t.Change()).right(figure), gap(2), dim.of(report.Noise(t))))
+		baseline, candidate := typical(t)
+		lines = append(lines, join(label.of(t.Label).fit(labels), label.of(baseline).right(figure),
+			label.of(candidate).right(figure+1), change.of(t.Change()).right(figure), gap(2), dim.of(report.Noise(t))))
 	}
 	if more != nil {
 		lines = append(lines, more)
@@ -95,8 +100,17 @@ func interest(t *diff.Total) int {
 	return 3 - slices.Index([]bool{t.Worse(), t.Changed, looksDifferent(t), true}, true)
 }
 
+// typical returns a total's means if there were enough seeds, so that they agree with its change.
+func typical(t *diff.Total) (baseline, candidate string) {
+	if len(t.Paired) >= diff.FewestSeeds {
+		return t.Unit.Format(t.Mean.Baseline), t.Unit.Format(t.Mean.Candidate)
+	}
+	return t.Unit.Format(t.Baseline), t.Unit.Format(t.Candidate)
+}
+
 func looksDifferent(t *diff.Total) bool {
-	return t.Unit.Format(t.Baseline) != t.Unit.Format(t.Candidate)
+	baseline, candidate := typical(t)
+	return baseline != candidate
 }
 
 func foldedTotals(totals []diff.Total) string {
@@ -109,9 +123,9 @@ func foldedTotals(totals []diff.Total) string {
 }
 
 func explainTotals(run *diff.Run, width int) []line {
-	text := "The two values are those of the run that is shown."
-	if run.Seeds > 0 {
-		text += " The change is the mean over further pairs of runs that break ties differently; ~ is within their noise."
+	text := "These are the values of the run that is shown."
+	if run.Seeds >= diff.FewestSeeds {
+		text = "These are means over further pairs of runs that break ties differently; ~ is within their noise."
 	}
 	if !run.CostEvaluated() {
 		text += " Cost is not evaluated."

@@ -113,16 +113,16 @@ func newFixture() *fixture {
 	}
 	f.run.Settings[0].Exercised, f.run.Settings[1].Exercised = 12, 3
 	f.run.Totals[0].Candidate, f.run.Totals[0].Mean.Candidate, f.run.Totals[0].Paired, f.run.Totals[0].Changed = 1, 1, slices.Repeat([]float64{1}, 10), true
-	f.run.Totals[3].Candidate, f.run.Totals[3].Paired = 45, []float64{-2, 9, 1, 3, -1, 0, 2, 5, 4, 1}
+	f.run.Totals[3].Mean.Candidate, f.run.Totals[3].Paired = 32.2, []float64{-2, 9, 1, 3, -1, 0, 2, 5, 4, 1}
 	for i := 30; i < len(f.run.Timeline); i++ {
 		f.run.Timeline[i].Pending.Candidate++
 		f.run.Timeline[i].Nodes.Candidate += int32(i / 90)
 	}
 	f.loops = []diff.LoopRow{
-		{Side: diff.Baseline, Loop: 2, At: second(20), Action: "no scale-up", Pod: "ml/train-0", UID: "train", Text: "it fits no node group"},
-		{Side: diff.Baseline, Loop: 6, At: second(60), Action: "scale-up", Group: "general", Text: "adds 1 node to general"},
-		{Side: diff.Candidate, Loop: 2, At: second(20), Action: "no scale-up", Pod: "ml/train-0", UID: "train", Text: "it fits no node group"},
-		{Side: diff.Candidate, Loop: 6, At: second(60), Action: "scale-up", Group: "spot", Text: "adds 1 node to spot"},
+		{Side: diff.Baseline, Loop: 2, At: second(20), Action: "no-group", Pod: "ml/train-0", UID: "train", Text: "it fits no node group"},
+		{Side: diff.Baseline, Loop: 6, At: second(60), Action: "scale-up", Group: "general", Text: "scales general up from 3 to 4"},
+		{Side: diff.Candidate, Loop: 2, At: second(20), Action: "no-group", Pod: "ml/train-0", UID: "train", Text: "it fits no node group"},
+		{Side: diff.Candidate, Loop: 6, At: second(60), Action: "scale-up", Group: "spot", Text: "scales spot up from 0 to 1"},
 		{Side: diff.Candidate, Loop: 11, At: second(110), Action: "scale-down", Group: "general", Node: "node-a", Text: "removes node-a, which is 25% full"},
 	}
 	f.explanations = explanations()

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay/diff"
@@ -23,6 +24,7 @@ func newLoops(s *session) view {
 		columns: []column[loopRow]{
 			{cell: loopSign},
 			{title: heading("AT"), cell: func(r *loopRow) line { return dim.of(s.clock(r.at)) }},
+			{title: heading("ABOUT"), least: 22, cell: loopSubject},
 			loopColumn(diff.Baseline), loopColumn(diff.Candidate),
 		},
 		search: search[loopRow]{
@@ -35,7 +37,7 @@ func newLoops(s *session) view {
 			},
 			fields: map[string]func(*loopRow, string) bool{"is": func(r *loopRow, kind string) bool { return kind == "changed" && loopDiffers(r) }},
 		},
-		name: func(r *loopRow) string { return subjectOf(either(r)) }, preview: previewLoop,
+		name: func(r *loopRow) string { return subjectOf(either(r)) }, preview: previewLoop, previewRows: 7,
 		empty: "The autoscaler decided nothing on either side.",
 	}
 	if !s.run.Request.Policies.Candidate.Autoscaler.On {
@@ -46,11 +48,24 @@ func newLoops(s *session) view {
 
 func either(r *loopRow) *diff.LoopRow { return cmp.Or(r.Candidate, r.Baseline) }
 
-func subjectOf(l *diff.LoopRow) string { return cmp.Or(l.Pod, l.Node, l.Group) }
+// subjectOf returns the node that is kept or removed, or else the pod, or else the action itself.
+func subjectOf(l *diff.LoopRow) string {
+	if l.Group != "" && l.Node != "" && l.Action != "evict" {
+		return l.Node
+	}
+	return cmp.Or(l.Pod, l.Node, l.Action)
+}
+
+func loopSubject(r *loopRow) line {
+	l := either(r)
+	if namespace, name, isPod := strings.Cut(subjectOf(l), "/"); isPod {
+		return podLabel(namespace, name)
+	}
+	return nodeLabel(subjectOf(l)).with(bold)
+}
 
 func loopDiffers(r *loopRow) bool {
-	b, k := r.Baseline, r.Candidate
-	return b == nil || k == nil || b.Text != k.Text || b.Group != k.Group || subjectOf(b) != subjectOf(k)
+	return r.Baseline == nil || r.Candidate == nil || r.Baseline.Text != r.Candidate.Text
 }
 
 func loopSign(r *loopRow) line {
@@ -66,15 +81,21 @@ func loopSign(r *loopRow) line {
 }
 
 func loopColumn(side diff.Side) column[loopRow] {
-	return column[loopRow]{title: sideHeading(side), least: 16, cell: func(r *loopRow) line {
-		switch l := *r.Of(side); {
+	return column[loopRow]{title: sideHeading(side), least: 16, kind: sentences, cell: func(r *loopRow) line {
+		l, i := *r.Of(side), dim
+		if loopDiffers(r) {
+			i = sideInk(side)
+		}
+		switch {
 		case l == nil:
 			return faint.of("·")
-		case loopDiffers(r):
-			return join(sideInk(side).of(l.Action), plain.of(" "+subjectOf(l)))
-		default:
-			return dim.of(l.Action + " " + subjectOf(l))
+		case subjectOf(l) == l.Pod:
+			return i.of(l.Action + " " + l.Group)
+		case subjectOf(l) == l.Node:
+			return i.of(l.Action)
 		}
+		gist, _, _ := strings.Cut(strings.TrimPrefix(l.Text, "scales "), " (")
+		return (i | bold).of(gist)
 	}}
 }
 
@@ -106,7 +127,7 @@ func (v *loops) read() ([]loopRow, error) {
 		*sides.Of(l.Side) = append(*sides.Of(l.Side), l)
 	}
 	return align(sides.Baseline, sides.Candidate, func(l *diff.LoopRow) datasets.Time { return l.At },
-		func(a, b *diff.LoopRow) bool { return a.At == b.At && a.Action == b.Action && a.UID == b.UID }), err
+		func(a, b *diff.LoopRow) bool { return a.At == b.At && subjectOf(a) == subjectOf(b) }), err
 }
 
 func (v *loops) actions() []action {

@@ -123,7 +123,8 @@ func (o *overview) draw(width, height int) []line {
 		lines = append(lines, atMost(rest, height-len(lines)-3, width)...)
 		return append(lines, listTotals(o.run, width, height-len(lines))...)
 	}
-	room := max(3, height-len(lines)-max(min(len(o.rows), 6)+6, height*3/5))
+	// The findings get the rows that they can fill, up to three fifths, and the totals the rest.
+	room := max(3, height-len(lines)-min(max(12, height*3/5), max(len(o.rows)+8, height*2/5)))
 	if width < wide {
 		lines = append(lines, listTotals(o.run, width, room)...)
 	} else {

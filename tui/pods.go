@@ -227,7 +227,7 @@ func (p *pods) previewSelected(d *diff.Diff, width int) []line {
 	return slices.Concat(lines,
 		field("Setting", plain, p.diffs[d.Root].Setting, width),
 		field("Plugin", plain, p.diffs[d.Root].Plugin, width),
-		field("Workload", plain, p.run.Findings[d.Finding].Workload.String(), width),
+		field("Workload", plain, p.run.Findings[d.Finding].String(), width),
 		field("At", plain, p.clock(d.At), width))
 }
 

@@ -13,8 +13,15 @@ import (
 
 // A comparison is two tables of one pod's decision. A side that never tried the pod has none.
 type comparison struct {
-	name string
 	diff.Pair[*replay.Table]
+	oneCluster bool
+}
+
+func (c comparison) name() string {
+	if c.oneCluster {
+		return "both policies on one cluster"
+	}
+	return "each side on its own cluster"
 }
 
 func (c comparison) disagrees() bool {
@@ -58,7 +65,7 @@ func (c comparison) write(decider string, width int) []line {
 		return nil
 	}
 	half := (width - gutter) / 2
-	lines := []line{nil, rule(join(bold.of("The decision"), dim.of("  "+c.name)), width)}
+	lines := []line{nil, rule(join(bold.of("The decision"), dim.of("  "+c.name())), width)}
 	lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.tell(side, half) })...)
 	if len(scoresOf(c.choices(), totalRow)) < 2 {
 		return lines // there is nothing to compare a score with
@@ -72,7 +79,7 @@ func (c comparison) filters(width int) []line {
 		return nil
 	}
 	half := (width - gutter) / 2
-	return append([]line{nil, rule(join(bold.of("Filters"), dim.of("  "+c.name)), width)}, sideBySide(half, func(side diff.Side) []line {
+	return append([]line{nil, rule(join(bold.of("Filters"), dim.of("  "+c.name())), width)}, sideBySide(half, func(side diff.Side) []line {
 		fit, refused := 0, map[string]int{}
 		nodes := cmp.Or(*c.Of(side), &replay.Table{}).Nodes
 		for i := range nodes {
@@ -99,6 +106,8 @@ func (c comparison) tell(side diff.Side, width int) (lines []line) {
 		return paragraph(label, dim, "never tries it", width)
 	case t.ByNomination:
 		lines = paragraph(label, plain, "takes "+t.Chosen+", its nominated node, without scoring", width)
+	case t.Chosen != "" && len(scoresOf(c.choices(), totalRow, side)) == 0:
+		lines = paragraph(label, plain, "takes "+t.Chosen+" without scoring", width)
 	case t.Chosen != "":
 		lines = paragraph(label, plain, "picks "+t.Chosen, width)
 	case t.PreemptsOn != "":
@@ -133,6 +142,17 @@ func refusal(v *replay.NodeVerdict) string {
 		return "held for " + strings.Join(v.HeldBy, ", ") + "; " + text
 	}
 	return text
+}
+
+// unscored says in short why a node has no score.
+func unscored(v *replay.NodeVerdict) string {
+	switch {
+	case v == nil:
+		return "not there"
+	case !v.Feasible:
+		return "refused"
+	}
+	return "not scored"
 }
 
 // totalRow stands for the sum among the plugins.
@@ -219,7 +239,7 @@ func (c comparison) bars(side diff.Side, rows []nodeRow, plugin string, scale in
 		name := join(gap(2), nodeLabel(row.name).squeeze(nameWidth).fit(nameWidth+1))
 		points, scored := score(*row.Of(side), plugin)
 		if !scored {
-			lines = append(lines, join(name, dim.of("not scored")))
+			lines = append(lines, join(name, dim.of(unscored(*row.Of(side)))))
 			continue
 		}
 		var lead line

@@ -204,7 +204,7 @@ func (t *table[T]) askForFilter() effect {
 
 // actionsAfter lists a view's own keys, then those of every table.
 func (t *table[T]) actionsAfter(first []action, rest ...action) []action {
-	actions := append(first,
+	actions := append(slices.Clip(first),
 		bind("clear the filter", just(func() { _ = t.setFilter(filter{}) }), "esc").hinted("clear filter").when(t.filter.String() != ""),
 		bind("filter: "+t.search.example, t.askForFilter, "/").hinted("filter").when(len(t.listed) > 0))
 	actions = append(actions, rest...)

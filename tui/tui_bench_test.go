@@ -52,6 +52,12 @@ func BenchmarkMillion(b *testing.B) {
 		})
 	}
 	d.keys("2")
+	b.Run("sort", func(b *testing.B) {
+		for b.Loop() {
+			d.top().(*pods).order = order{}
+			d.keys("N")
+		}
+	})
 	for _, c := range [][2]string{{"absent", "nowhere"}, {"text", "app-1"}, {"fields", "is:direct harm:moved"}, {"label", "-l app=app-1"}} {
 		b.Run("filter/"+c[0], func(b *testing.B) {
 			list := d.top().(*pods)

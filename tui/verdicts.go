@@ -79,12 +79,10 @@ func standing(v *replay.NodeVerdict) int64 {
 // judgement words a verdict that has no score.
 func judgement(v *replay.NodeVerdict) string {
 	switch {
-	case v == nil:
-		return "not there"
-	case !v.Feasible:
+	case v != nil && !v.Feasible:
 		return refusal(v)
-	case v.Total == nil:
-		return "fits; not scored"
+	case v == nil || v.Total == nil:
+		return unscored(v)
 	}
 	return ""
 }
@@ -148,10 +146,10 @@ func (v *verdicts) actions() []action {
 		v.list()
 	}
 	return v.actionsAfter([]action{
-		bind("compare "+v.ways[len(v.ways)-1].name, just(other), "o").hinted(v.ways[len(v.ways)-1].name).when(len(v.ways) > 1),
+		bind("compare "+v.ways[len(v.ways)-1].name(), just(other), "o").hinted(v.ways[len(v.ways)-1].name()).when(len(v.ways) > 1),
 	}, v.jumps("change", func(r *nodeRow) bool { return standing(r.Baseline) != standing(r.Candidate) })...)
 }
 
 func (v *verdicts) draw(width, height int) []line {
-	return v.drawTitled(join(bold.of("All nodes"), dim.of("  "+v.ways[0].name)), width, height)
+	return v.drawTitled(join(bold.of("All nodes"), dim.of("  "+v.ways[0].name())), width, height)
 }
