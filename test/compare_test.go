@@ -75,12 +75,11 @@ func TestPackingIsToldFromLuck(t *testing.T) {
 	r := c.request(t, "scoring=MostAllocated")
 	r.Seeds = 10
 	run, _ := c.compare(t, r)
-	// The real MostAllocated run of the same scenario and seed is the yardstick. Its own policy
-	// against itself, in shadow mode, measures the recorded placements.
+	// The real MostAllocated run of the same scenario and seed is the yardstick. Moving the start of
+	// its window to the end leaves every pod where it was recorded.
 	packed := loadCapture(t, "mixed-1.34.3-most-allocated")
-	asRecorded := packed.request(t, "")
-	asRecorded.Mode = diff.Shadow
-	yardstick, _ := packed.compare(t, asRecorded)
+	packed.trace.Start = packed.trace.End
+	yardstick, _ := packed.compare(t, packed.request(t, ""))
 	got, want := run.Total(diff.TotalUnderused), yardstick.Total(diff.TotalUnderused).Baseline
 	t.Logf("nodes under half full: %.1f under LeastAllocated, %.1f predicted, %.0f really", got.Mean.Baseline, got.Mean.Candidate, want)
 	if !got.Changed || math.Abs(got.Mean.Candidate-want) > math.Abs(got.Mean.Baseline-want)/3 {

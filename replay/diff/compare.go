@@ -170,7 +170,7 @@ func (c *comparison) simulate(ctx context.Context, side Side, shown bool, seed u
 		return nil, nil, err
 	}
 	v := newView(options.Trace, options.Policy, result)
-	measures := v.measure()
+	measures := append(v.measure(), v.packing()...)
 	for _, more := range after {
 		measures = append(measures, more(result)...)
 	}

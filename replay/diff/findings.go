@@ -56,7 +56,8 @@ type Footprint struct {
 	WaitP99    float64 `json:"waitP99" parquet:"wait_p99"`
 	WaitWorst  float64 `json:"waitWorst" parquet:"wait_worst"`
 	Unfinished int32   `json:"unfinished" parquet:"unfinished"`
-	// Running counts its pods at the end of the run, and Nodes and Zones where they are.
+	// Running counts its pods at the end of the run, and Nodes and Zones where they are. Shadow
+	// mode leaves all three at zero.
 	Running int32 `json:"running" parquet:"running"`
 	Nodes   int32 `json:"nodes" parquet:"nodes"`
 	Zones   int32 `json:"zones" parquet:"zones"`
@@ -187,7 +188,7 @@ func (c *comparison) addFootprints(found []Finding, position []int32, side Side)
 				found[at].Of(side).Unfinished++
 			}
 		}
-		if v.runsAtEnd(o) {
+		if v.runsAtEnd(o) && c.Mode == Simulate {
 			nodes[at] = append(nodes[at], o.Node)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/schedlens/schedlens/replay"
 )
 
-// The names of the totals that every run has.
+// The names of the totals that every run has. The last three need simulate mode: in shadow mode no
+// answer is carried out, so the replicas of a workload may all pick the same node.
 const (
 	TotalStranded   = "stranded"
 	TotalPreempted  = "preempted"
@@ -124,7 +125,6 @@ func (v *view) measure() []measure {
 		lost[o.Loss]++
 	}
 	slices.Sort(v.waits)
-	inUse, underused, busyHours := v.packing()
 	return []measure{
 		{TotalStranded, "pods that never got a node", Items, stranded},
 		{TotalPreempted, "pods preempted", Items, lost[replay.Preempted]},
@@ -134,9 +134,6 @@ func (v *view) measure() []measure {
 		{TotalWaitP50, "wait for a node, p50", Time, percentile(v.waits, 50)},
 		{TotalWaitP99, "wait for a node, p99", Time, percentile(v.waits, 99)},
 		{TotalWaitWorst, "wait for a node, worst", Time, percentile(v.waits, 100)},
-		{TotalNodesInUse, "nodes in use at the end", Items, inUse},
-		{TotalUnderused, "nodes in use, under half full", Items, underused},
-		{TotalBusyHours, "node-hours in use", NodeHours, busyHours},
 	}
 }
 
@@ -149,7 +146,7 @@ func percentile(sorted []float64, percent int) float64 {
 }
 
 // packing says how tightly pods sit. A node is in use while it has a pod that a drain would move.
-func (v *view) packing() (inUse, underused, busyHours float64) {
+func (v *view) packing() []measure {
 	type stay struct{ from, to datasets.Time }
 	stays, requested, used := make([][]stay, len(v.nodes)), make([]size, len(v.nodes)), make([]bool, len(v.nodes))
 	for id := range v.Outcomes {
@@ -169,6 +166,7 @@ func (v *view) packing() (inUse, underused, busyHours float64) {
 		}
 	}
 	var busy datasets.Time
+	var inUse, underused float64
 	for node, list := range stays {
 		slices.SortFunc(list, func(a, b stay) int { return cmp.Compare(a.from, b.from) })
 		var covered datasets.Time
@@ -183,5 +181,9 @@ func (v *view) packing() (inUse, underused, busyHours float64) {
 			}
 		}
 	}
-	return inUse, underused, busy.Sub(0).Hours()
+	return []measure{
+		{TotalNodesInUse, "nodes in use at the end", Items, inUse},
+		{TotalUnderused, "nodes in use, under half full", Items, underused},
+		{TotalBusyHours, "node-hours in use", NodeHours, busy.Sub(0).Hours()},
+	}
 }
