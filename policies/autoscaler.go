@@ -27,6 +27,8 @@ type Autoscaler struct {
 	// Defaults hold for each group that has no options of its own.
 	Defaults GroupOptions
 
+	// GroupLabel is the node label that names groups, or "" for what the trace suggests.
+	GroupLabel string
 	// These come from policy files.
 	Groups     []NodeGroup
 	Priorities []GroupPriority

@@ -1,12 +1,15 @@
 package policies
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // autoscalerRows returns Cluster Autoscaler's settings. Their histories go by its own release.
@@ -14,6 +17,8 @@ import (
 func autoscalerRows(a *Autoscaler) []row {
 	rows := slices.Concat(loopRows(a), scaleUpRows(&a.ScaleUp), provisioningRows(&a.ScaleUp), groupRows(&a.Defaults),
 		scaleDownRows(&a.ScaleDown), removalRows(&a.ScaleDown), []row{
+			{name: "node-group-label", value: labelKey(&a.GroupLabel), means: "groups nodes by the label %s",
+				meanings: map[string]string{Recorded: "groups nodes as the trace suggests"}},
 			{name: "groups", value: fromFile(&a.Groups, formatGroups), means: "has the node groups %s",
 				meanings: map[string]string{valueNone: "takes its node groups from the trace"}},
 			{name: "priorities", value: fromFile(&a.Priorities, formatAll), means: "ranks node groups by %s",
@@ -163,6 +168,19 @@ func durationOr(word string, at *time.Duration, least time.Duration) value {
 		}
 		return formatDuration(d)
 	}}
+}
+
+// labelKey is the key of a label, or "recorded" for none.
+func labelKey(at *string) value {
+	return field[string]{at, syntax{hint: "a label's key, or " + Recorded}, func(text string) (string, error) {
+		if text == Recorded {
+			return "", nil
+		}
+		if len(validation.IsQualifiedName(text)) > 0 {
+			return "", fmt.Errorf("%q is not the key of a label; write one as example.com/pool", text)
+		}
+		return text, nil
+	}, func(key string) string { return cmp.Or(key, Recorded) }}
 }
 
 // bounds is two whole numbers, written MIN:MAX.

@@ -58,9 +58,10 @@ func (s *Simulation) Install(record *datasets.Pod, origin datasets.PodID) {
 	}
 }
 
-// install binds a queued pod at once if it fits. A node's own pods are there before it is ready.
+// install binds a queued pod at once if it fits or, like a static pod, need not. A node's own
+// pods are there before it is ready.
 func (s *Simulation) install(p *pod) {
-	if p.place == active && s.Scheduler.Fits(p.Pod, s.Cluster.Node(p.Pin), s.now) {
+	if p.place == active && (p.Template.Shape.Mirror || s.Scheduler.Fits(p.Pod, s.Cluster.Node(p.Pin), s.now)) {
 		s.leaveQueue(p)
 		s.bind(p, p.Pin, Fixed)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/autoscale"
 	"github.com/schedlens/schedlens/replay/diff"
 	"github.com/schedlens/schedlens/replay/shadow"
 )
@@ -27,6 +28,9 @@ type traceInfo struct {
 	Preemptions int             `json:"preemptions"`
 	Events      int             `json:"events"`
 	Coverage    replay.Coverage `json:"coverage"`
+	// Autoscaler is what autoscaler=on would work with.
+	Autoscaler  autoscale.Description `json:"autoscaler"`
+	policyGiven bool
 }
 
 func newInfo() *cobra.Command {
@@ -34,19 +38,25 @@ func newInfo() *cobra.Command {
 		Use:   "info TRACE...",
 		Short: "Show what a trace holds, what was lost, and what is not modelled",
 		Long: `Show a trace's window, its counts of pods, nodes and decisions, the scheduler's release, the
-records that were skipped and why, and what a replay of it cannot see.
+records that were skipped and why, and what a replay of it cannot see. It also shows the
+node groups that autoscaler=on would scale, with what was inferred, what was assumed, and what
+--policy overrides.
 
 The exit status is 4 if the trace cannot be replayed, as with a log that has no bodies.`,
 		Example: "  schedlens info audit.log snapshot.json\n  schedlens info last-week/ -o json | jq .release",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	in, output := traceFlags(command), outputFlag(command)
+	in, spec, output := traceFlags(command), policyFlag(command), outputFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		trace, err := in.loadAnyway(command, args)
 		if err != nil {
 			return err
 		}
-		if err := printResult(command, output, describeTrace(trace), printInfo); err != nil {
+		info, err := describeTrace(trace, *spec)
+		if err != nil {
+			return err
+		}
+		if err := printResult(command, output, info, printInfo); err != nil {
 			return err
 		}
 		return fatalLosses(trace)
@@ -54,11 +64,11 @@ The exit status is 4 if the trace cannot be replayed, as with a log that has no 
 	return command
 }
 
-func describeTrace(trace *datasets.Trace) traceInfo {
+func describeTrace(trace *datasets.Trace, spec string) (info traceInfo, err error) {
 	script := replay.NewScript(trace)
-	info := traceInfo{
+	info = traceInfo{
 		Meta: trace.Meta, Pods: len(trace.Pods), Shapes: len(trace.Shapes), Nodes: len(trace.Nodes), Events: len(trace.Events),
-		Coverage: replay.Cover(script),
+		Coverage: replay.Cover(script), policyGiven: spec != "",
 	}
 	info.Bindings, info.Failures = shadow.Count(trace)
 	for i := range script.Lives {
@@ -66,7 +76,8 @@ func describeTrace(trace *datasets.Trace) traceInfo {
 			info.Preemptions++
 		}
 	}
-	return info
+	info.Autoscaler, err = describeAutoscaler(script, spec)
+	return info, err
 }
 
 func printInfo(out io.Writer, info traceInfo) error {
@@ -82,6 +93,7 @@ func printInfo(out io.Writer, info traceInfo) error {
 		diff.Count(info.Bindings, "binding"), diff.Count(info.Failures, "reported failure"), diff.Count(info.Preemptions, "pod")))
 	g.field("Events", diff.Number(info.Events))
 	g.sources(info.Meta)
+	g.autoscaler(info.Autoscaler, info.policyGiven)
 	g.losses(info.Losses)
 	g.coverage(info.Coverage)
 	return g.flush()

@@ -62,7 +62,7 @@ func (l *loop) cost(expander policies.Expander, o *Offer) float64 {
 func (l *loop) peersOf(o *Offer, offers []Offer) []Pool {
 	peers := []Pool{o.Pool}
 	for _, other := range offers {
-		related := other.Group == o.Group || l.settings.ScaleUp.BalanceSimilar && similar(l.template(o.Pool).State, l.template(other.Pool).State)
+		related := other.Group == o.Group || l.settings.ScaleUp.BalanceSimilar && l.similar(o.Pool, other.Pool)
 		if other.Pool != o.Pool && related && containsAll(other.classes, o.classes) {
 			peers = append(peers, other.Pool)
 		}
@@ -78,13 +78,14 @@ func containsAll(all, some []*class) bool {
 	return !slices.ContainsFunc(some, func(c *class) bool { return !has[c] })
 }
 
-// similar reports whether two nodes differ only in where they are and in what their group is called.
-func similar(a, b *datasets.NodeState) bool {
+// similar reports whether two pools' nodes differ only in where they are and in what their group is called.
+func (l *loop) similar(one, other Pool) bool {
+	a, b := l.template(one).State, l.template(other).State
 	const memorySlack, allocatableSlack = 0.015, 0.05
 	within := func(x, y datasets.Quantity, slack float64) bool {
 		return x.Name == y.Name && math.Abs(float64(x.Amount-y.Amount)) <= slack*float64(max(x.Amount, y.Amount))
 	}
-	return slices.Equal(ownLabels(a), ownLabels(b)) &&
+	return slices.Equal(ownLabels(a, l.groups[one.Group].Name), ownLabels(b, l.groups[other.Group].Name)) &&
 		slices.EqualFunc(a.Allocatable, b.Allocatable, func(x, y datasets.Quantity) bool { return within(x, y, allocatableSlack) }) &&
 		slices.EqualFunc(a.Capacity, b.Capacity, func(x, y datasets.Quantity) bool {
 			return x == y || x.Name == datasets.Memory && within(x, y, memorySlack)
@@ -92,9 +93,9 @@ func similar(a, b *datasets.NodeState) bool {
 }
 
 // ownLabels leaves out the labels that repeat a node's name, zone or group.
-func ownLabels(state *datasets.NodeState) datasets.Labels {
+func ownLabels(state *datasets.NodeState, group string) datasets.Labels {
 	placing := []string{
-		state.Group(), state.Labels.Get(v1.LabelHostname), state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone),
+		group, state.Labels.Get(v1.LabelHostname), state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone),
 	}
 	return slices.DeleteFunc(slices.Clone(state.Labels), func(l datasets.Label) bool {
 		return l.Value != "" && slices.Contains(placing, l.Value) || slices.Contains(providerLabels, l.Key)

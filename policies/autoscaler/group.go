@@ -19,6 +19,8 @@ type Group struct {
 	// Limits is in order of time, and has at least one. The first also holds before its time.
 	Limits  []Limit
 	Options policies.GroupOptions
+	// Frozen says that the group is not the autoscaler's. It is listed only to keep its position.
+	Frozen bool
 	// Templates has one for each zone that the group spans. Without any it cannot grow.
 	Templates []*Template
 }

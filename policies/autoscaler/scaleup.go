@@ -82,8 +82,10 @@ func classify(needs []need) (classes []*class) {
 
 func (l *loop) expand(classes []*class) {
 	var offers []Offer
-	for group := range l.groups {
-		offers = l.appendOffers(offers, group, classes)
+	for group, g := range l.groups {
+		if !g.Frozen {
+			offers = l.appendOffers(offers, group, classes)
+		}
 	}
 	for i := range offers {
 		offers[i].peers = l.peersOf(&offers[i], offers)

@@ -70,7 +70,8 @@ func (p *Process) place(order autoscaler.Order) {
 	for range order.Count {
 		i := &instance{Pool: order.Pool, failure: failure, until: until}
 		if p.instances = append(p.instances, i); failure == "" {
-			p.s.After(g.Delay, func() { p.arrive(i) })
+			// A loop that is due at that very instant comes first: no real one sees a node before the scheduler does.
+			p.s.After(g.Delay+time.Microsecond, func() { p.arrive(i) })
 		}
 	}
 }
@@ -118,6 +119,9 @@ func (p *Process) arriveAs(st *stay) {
 	p.s.Provision(st.node, st.state)
 	for _, id := range p.followersAt(st, max(p.equipped(st), min(p.s.Now(), cmp.Or(st.doomed, autoscaler.Never)-1))) {
 		p.s.InstallRecorded(id)
+		if life := &p.script.Lives[id]; life.Completed { // it ended with the recorded machine, and will here
+			p.s.After(life.Freed.Sub(life.Bound)+time.Second, func() { p.furnish(p.s.Cluster.Node(st.node)) })
+		}
 	}
 }
 

@@ -14,11 +14,14 @@ import (
 // A Description says what a setup takes the autoscaler and its groups to be, and on what evidence.
 type Description struct {
 	// Seen says that the trace shows an autoscaler at work.
-	Seen               bool               `json:"seen"`
-	Loops              int                `json:"loops"`
-	ScanSeconds        float64            `json:"scanIntervalSeconds"`
-	ScanIntervalSource Source             `json:"scanIntervalSource"`
-	Groups             []GroupDescription `json:"groups"`
+	Seen               bool    `json:"seen"`
+	Loops              int     `json:"loops"`
+	ScanSeconds        float64 `json:"scanIntervalSeconds"`
+	ScanIntervalSource Source  `json:"scanIntervalSource"`
+	// GroupedBy completes "nodes are grouped by".
+	GroupedBy      string             `json:"groupedBy"`
+	GroupingSource Source             `json:"groupingSource"`
+	Groups         []GroupDescription `json:"groups"`
 	// Ungrouped counts the nodes that are in no group, and so stay as recorded.
 	Ungrouped int `json:"ungroupedNodes"`
 }
@@ -54,6 +57,7 @@ type TemplateDescription struct {
 // Describe describes the setup, whose policy is given.
 func (s *Setup) Describe(policy *policies.Policy) Description {
 	d := Description{Seen: s.seen(), Loops: len(s.loops), ScanSeconds: s.Interval.Seconds(), ScanIntervalSource: s.IntervalSource, Ungrouped: len(s.stays)}
+	d.GroupedBy, d.GroupingSource = s.grouping.String(), s.grouping.source
 	judge := scheduler.New(scheduler.NewCluster(s.trace), policy, &scheduler.Nominations{})
 	for _, g := range s.Groups {
 		described := GroupDescription{Name: g.Name, Aliases: g.Aliases, Excluded: g.Excluded, Nodes: len(g.stays)}
@@ -99,6 +103,23 @@ func written(resources datasets.Resources) map[string]string {
 	return amounts
 }
 
+// Drift says in a sentence how far a simulation strayed from what the recorded autoscaler did, or
+// returns "" if it stayed within a node or a fifth of it, or if the trace shows none.
+func (r *Result) Drift() string {
+	var added, removed int
+	for _, g := range r.setup.Groups {
+		added, removed = added+g.added, removed+g.removed
+	}
+	near := func(simulated, recorded int) bool {
+		return max(simulated-recorded, recorded-simulated) <= max(1, recorded/5)
+	}
+	if all := r.Total(); r.setup.seen() && r.setup.trace.Logged && (!near(all.Added, added) || !near(all.Removed, removed)) {
+		return fmt.Sprintf("The recorded autoscaler added %s and removed %d; the baseline's added %d and removed %d. "+
+			"If the real one runs with other flags, give them in --baseline as autoscaler.FLAG=VALUE.", count(added, "node"), removed, all.Added, all.Removed)
+	}
+	return ""
+}
+
 // Caveats says, a sentence each, what a reader must know of the setup to trust a run's totals.
 func (s *Setup) Caveats() (sentences []string) {
 	names := func(test func(*Group) bool) string {
@@ -114,6 +135,9 @@ func (s *Setup) Caveats() (sentences []string) {
 		return []string{`The autoscaler has no node group to scale, so nodes come and go as recorded. Name groups in a policy file, under "autoscaler:".`}
 	}
 	var assumed []string
+	if s.grouping.source == Assumed {
+		assumed = append(assumed, "that nodes are grouped by "+datasets.Printable(s.grouping.String()))
+	}
 	for _, value := range []struct{ what, of string }{
 		{"the minimum size of", names(func(g *Group) bool { return g.Sources.Min == Assumed })},
 		{"no maximum for", names(func(g *Group) bool { return g.Sources.Max == Assumed })},

@@ -30,8 +30,8 @@ type History struct {
 	// loops are the times at which the autoscaler wrote its status.
 	loops     []datasets.Time
 	providers []*provider
-	// failedBefore are the pods that the window opens on as unschedulable.
-	failedBefore []datasets.PodID
+	// waiting are the pods that the window opens on without a node.
+	waiting []datasets.PodID
 }
 
 // A stay is one recorded life of a node. A zero time never came.
@@ -93,12 +93,13 @@ func (r *reader) read(c *datasets.Change) {
 		}
 	case datasets.PodCreated:
 		r.createPod(c)
-	case datasets.PodFailed:
-		if _, known := r.failed[c.Pod]; !known && r.trace.Pods[c.Pod].Pin == datasets.None {
-			if r.failed[c.Pod] = c.At; !r.inWindow(c.At) {
-				r.failedBefore = append(r.failedBefore, c.Pod)
-			}
+		// The failures that came before the window are not on record.
+		if bound := r.script.Lives[c.Pod].Bound; !r.inWindow(c.At) && (bound == 0 || r.inWindow(bound)) {
+			r.waiting = append(r.waiting, c.Pod)
+			r.beginWait(c)
 		}
+	case datasets.PodFailed:
+		r.beginWait(c)
 	case datasets.PodBound, datasets.PodGone:
 		r.endWait(c)
 	case datasets.ControllerSet:
@@ -182,6 +183,12 @@ func (r *reader) daemon(owner datasets.Owner, since datasets.Time) *daemon {
 	return r.byOwner[owner]
 }
 
+func (r *reader) beginWait(c *datasets.Change) {
+	if _, known := r.failed[c.Pod]; !known && r.trace.Pods[c.Pod].Pin == datasets.None {
+		r.failed[c.Pod] = c.At
+	}
+}
+
 func (r *reader) endWait(c *datasets.Change) {
 	since, waited := r.failed[c.Pod]
 	if waited {
@@ -226,16 +233,18 @@ func (h *History) followersAt(st *stay, at datasets.Time) []datasets.PodID {
 	})
 }
 
-// interval returns the recorded time between loops, in whole seconds, or 0.
-func (h *History) interval() time.Duration {
-	var gaps []time.Duration
+// interval returns the commonest time between recorded loops, in whole seconds, or 0. Shorter gaps
+// are loops that something other than the clock started.
+func (h *History) interval() (commonest time.Duration) {
+	counts := map[time.Duration]int{}
 	for i := 1; i < len(h.loops); i++ {
-		// A loop that follows at once was triggered by something other than the clock.
-		if gap := h.loops[i].Sub(h.loops[i-1]); gap >= time.Second {
-			gaps = append(gaps, gap)
+		if gap := h.loops[i].Sub(h.loops[i-1]).Truncate(time.Second); gap > 0 {
+			if counts[gap]++; counts[gap] > counts[commonest] {
+				commonest = gap
+			}
 		}
 	}
-	return median(gaps).Truncate(time.Second)
+	return commonest
 }
 
 func median(values []time.Duration) time.Duration {

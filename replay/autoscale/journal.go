@@ -2,6 +2,7 @@ package autoscale
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,8 +53,8 @@ func (j *journal) note(plan *autoscaler.Plan) {
 	for i, verdict := range plan.Verdicts {
 		j.noteVerdict(j.state.Pending[i], verdict)
 	}
-	for _, order := range plan.Orders {
-		j.add(Decision{Action: ScaleUp, Group: j.Groups[order.Group].Name, Text: j.orderText(order, plan)})
+	for group := range j.Groups {
+		j.noteScaleUp(group, plan)
 	}
 	for _, kept := range plan.Kept {
 		text := fmt.Sprintf("keeps the underused %s: %s %s", kept.Node.Name, podName(kept.Pod), kept.Blocker)
@@ -98,24 +99,30 @@ var verdictTexts = [...]string{
 	autoscaler.Triggers:     "triggers a scale-up of ",
 }
 
-func (j *journal) orderText(order autoscaler.Order, plan *autoscaler.Plan) string {
-	text := fmt.Sprintf("scales %s up from %d to %d", j.poolName(order.Pool), order.From, order.From+order.Count)
-	if len(plan.Offers) == 0 {
-		return text + ", to reach its minimum"
+// noteScaleUp makes one decision of a group's orders, which differ in their zones.
+func (j *journal) noteScaleUp(group int, plan *autoscaler.Plan) {
+	orders := slices.DeleteFunc(slices.Clone(plan.Orders), func(o autoscaler.Order) bool { return o.Group != group })
+	if len(orders) == 0 {
+		return
 	}
-	var offers []string
-	for _, o := range plan.Offers {
-		offers = append(offers, fmt.Sprintf("%s, %s for %s, waste %.2f", j.poolName(o.Pool), count(o.Nodes, "node"), count(o.Pods, "pod"), o.Waste))
+	g, last := j.Groups[group], orders[len(orders)-1]
+	var zones, offers, remarks []string
+	for _, order := range orders {
+		zones = append(zones, fmt.Sprint(order.Count, " in ", zoneOf(g.Templates[order.Template].State)))
 	}
-	return text + " (options: " + strings.Join(offers, "; ") + ")"
-}
-
-func (s *Setup) poolName(pool autoscaler.Pool) string {
-	g := s.Groups[pool.Group]
 	if len(g.Templates) > 1 {
-		return g.Name + " in " + zoneOf(g.Templates[pool.Template].State)
+		remarks = append(remarks, strings.Join(zones, ", "))
 	}
-	return g.Name
+	for _, o := range plan.Offers {
+		offers = append(offers, fmt.Sprintf("%s, %s for %s, waste %.2f", j.Groups[o.Group].Name, count(o.Nodes, "node"), count(o.Pods, "pod"), o.Waste))
+	}
+	if len(offers) > 0 {
+		remarks = append(remarks, "options: "+strings.Join(slices.Compact(offers), "; "))
+	} else {
+		remarks = append(remarks, "to reach its minimum")
+	}
+	text := fmt.Sprintf("scales %s up from %d to %d (%s)", g.Name, orders[0].From, last.From+last.Count, strings.Join(remarks, "; "))
+	j.add(Decision{Action: ScaleUp, Group: g.Name, Text: text})
 }
 
 func count(n int, thing string) string {

@@ -97,12 +97,9 @@ func (p *Process) boot() {
 
 // groupsAs returns the process's groups as a setup has them, then those that only it has.
 func (p *Process) groupsAs(other *Setup) []*autoscaler.Group {
-	fixed := func(name string) *autoscaler.Group {
-		return &autoscaler.Group{Name: name, Limits: []autoscaler.Limit{{Min: noLimit}}}
-	}
 	groups := make([]*autoscaler.Group, len(p.Groups))
 	for i, g := range p.Groups {
-		groups[i] = fixed(g.Name)
+		groups[i] = &autoscaler.Group{Name: g.Name, Frozen: true, Limits: []autoscaler.Limit{{Min: noLimit}}}
 	}
 	for _, g := range other.Groups {
 		if at := p.position(g.Name); g.Excluded == "" && at >= 0 {
@@ -189,13 +186,13 @@ func (p *Process) loop() {
 	p.carryOut(&plan)
 }
 
-// pending returns the unschedulable pods. A window can open on some that the simulated scheduler
-// has yet to try.
+// pending returns the unschedulable pods. Those that the window opens on count at once, although the
+// simulated scheduler has yet to try them.
 func (p *Process) pending() []*scheduler.Pod {
 	var untried []*scheduler.Pod
 	if p.result.Loops == 1 {
-		for _, id := range p.failedBefore {
-			if pod := p.s.Pod(id); pod != nil && pod.Node == nil && p.s.Outcome(id).Failures == 0 {
+		for _, id := range p.waiting {
+			if pod := p.s.Pod(id); pod != nil && pod.Node == nil && p.s.Outcome(id).Failures == 0 && p.s.Scheduler.Handles(pod) && !p.s.Scheduler.Gated(pod) {
 				untried = append(untried, pod)
 			}
 		}

@@ -91,7 +91,7 @@ func (p *Process) Result(simulated *replay.Result) *Result {
 	var steps []step
 	for i := range simulated.Nodes {
 		n, g := &simulated.Nodes[i], &r.ungrouped
-		if at := p.position(p.groupName(n.State)); at >= 0 {
+		if at := p.position(p.GroupName(n.State)); at >= 0 {
 			g = &r.groups[at]
 		}
 		from, to := max(n.Added, p.trace.Start), cmp.Or(n.Removed, simulated.End+1)

@@ -26,6 +26,7 @@ type Source string
 // The sources, from the best to the worst.
 const (
 	FromPolicy   Source = "the policy"
+	FromLabels   Source = "nodes' labels"
 	FromStatus   Source = "the autoscaler's status"
 	FromEvents   Source = "the autoscaler's events"
 	FromRequests Source = "recorded scale-ups"
@@ -74,6 +75,7 @@ type Setup struct {
 	IntervalSource Source
 	// keepsTime says that the loops are as far apart as the recorded ones.
 	keepsTime bool
+	grouping  grouping
 	roles     []role // by stay
 }
 
@@ -127,16 +129,6 @@ func first(values ...sourced) (time.Duration, Source) {
 	return found.value, found.source
 }
 
-// groupName returns the name of the group that a node is in, or "".
-func (s *Setup) groupName(state *datasets.NodeState) string {
-	for i := range s.settings.Groups {
-		if g := &s.settings.Groups[i]; g.Selector.Matches(state.Labels) {
-			return g.Name
-		}
-	}
-	return state.Group()
-}
-
 func (s *Setup) position(name string) int {
 	return slices.IndexFunc(s.Groups, func(g *Group) bool { return g.Name == name })
 }
@@ -156,9 +148,12 @@ func (s *Setup) ensure(name string) *Group {
 	return s.Group(name)
 }
 
-func (s *Setup) findGroups() error {
+func (s *Setup) findGroups() (err error) {
+	if s.grouping, err = s.findGrouping(); err != nil {
+		return err
+	}
 	for _, st := range s.stays {
-		if name := s.groupName(st.state); name != "" {
+		if name := s.GroupName(st.state); name != "" {
 			g := s.ensure(name)
 			g.stays = append(g.stays, st)
 		}
@@ -189,7 +184,7 @@ func (s *Setup) listGroups() string {
 		names = append(names, datasets.Printable(g.Name))
 	}
 	if len(names) == 0 {
-		return "No node has a label that names its group."
+		return "It has no groups."
 	}
 	return "Its groups are " + strings.Join(names, ", ") + "."
 }
@@ -206,7 +201,7 @@ func (s *Setup) exclusion(g *Group) string {
 		return "the policy says so"
 	case written.Autoscaled != nil || written.Min != nil || written.Max != nil || written.Template != nil:
 	case len(g.providers) > 0 || some(func(st *stay) bool { return st.doomed != 0 }):
-	case some(func(st *stay) bool { return st.state.Labels.Has("node-role.kubernetes.io/control-plane") }):
+	case some(func(st *stay) bool { return runsControlPlane(st.state) }):
 		return "it runs the control plane"
 	case slices.ContainsFunc(s.Groups, listed):
 		return "the autoscaler's status does not list it"
@@ -228,7 +223,7 @@ func (s *Setup) check() error {
 
 // poolOf returns the group and template of a node. The group is None if it is not autoscaled.
 func (s *Setup) poolOf(state *datasets.NodeState) autoscaler.Pool {
-	at := s.position(s.groupName(state))
+	at := s.position(s.GroupName(state))
 	if at < 0 || s.Groups[at].Excluded != "" {
 		return autoscaler.Pool{Group: datasets.None}
 	}

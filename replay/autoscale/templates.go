@@ -89,11 +89,11 @@ func (s *Setup) applyTemplate(g *Group) error {
 	// The recorded nodes were of another kind, so new ones do not stand for them.
 	g.Templates, g.ordered, g.Sources.Template = slices.Clone(g.Templates), make([][]*stay, len(g.Templates)), FromPolicy
 	for i, t := range g.Templates {
-		state := g.rewrite(t.State)
+		state := g.rewrite(t.State, s.GroupName(t.State))
 		if state.Allocatable.Get(datasets.CPU) <= 0 || state.Allocatable.Get(datasets.Memory) <= 0 {
 			return g.written.Errorf("its template leaves no cpu or no memory for pods; give it a capacity, or say which group it is like")
 		}
-		if name := s.groupName(state); name != g.Name {
+		if name := s.GroupName(state); name != g.Name {
 			return g.written.Errorf("the labels of its template put a new node in the group %q; give it labels that its own selector alone matches", name)
 		}
 		g.Templates[i] = &autoscaler.Template{State: state, Statics: t.Statics}
@@ -110,11 +110,11 @@ var blankNode = &datasets.NodeState{
 }
 
 // rewrite lays the policy's template over a node. A new capacity keeps what the system reserves.
-func (g *Group) rewrite(base *datasets.NodeState) *datasets.NodeState {
+func (g *Group) rewrite(base *datasets.NodeState, baseGroup string) *datasets.NodeState {
 	state, written := *base, g.written.Template
 	state.Labels, state.MachineOwner = slices.Clone(base.Labels), g.Name
 	for i, label := range state.Labels {
-		if label.Value != "" && label.Value == base.Group() && label.Key != v1.LabelInstanceTypeStable {
+		if label.Value != "" && label.Value == baseGroup && label.Key != v1.LabelInstanceTypeStable {
 			state.Labels[i].Value = g.Name
 		}
 	}

@@ -185,9 +185,25 @@ func (a *autoscaling) conclude(r *Run) {
 		}
 	}
 	a.addFindings(r)
+	a.nameGroups(r.nodes.rows)
+	if drift := a.results.Baseline.Drift(); drift != "" {
+		r.Notes = append(r.Notes, drift)
+	}
 	r.Notes = append(r.Notes, a.setups[a.script.Trace].Candidate.Caveats()...)
 	if a.anyPrice() && len(a.unpriced) > 0 {
 		r.Notes = append(r.Notes, "Cost is not evaluated, because the policy has no price for "+datasets.Printable(strings.Join(a.unpriced, ", "))+".")
+	}
+}
+
+// nameGroups gives the rows of nodes the groups that the autoscaler put them in, which need not be
+// those of a provider's label.
+func (a *autoscaling) nameGroups(rows []NodeRow) {
+	setups := a.setups[a.script.Trace]
+	for _, side := range Sides {
+		for _, node := range (*a.shown.Of(side)).Nodes {
+			rows[0].Group = (*setups.Of(side)).GroupName(node.State)
+			rows = rows[1:]
+		}
 	}
 }
 
