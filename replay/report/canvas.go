@@ -17,6 +17,8 @@ type canvas interface {
 	facts([]fact)
 	table(table)
 	card(card)
+	// folded gives cards a line each.
+	folded([]card)
 	code(lines []string)
 	charts([]chart)
 }
@@ -27,6 +29,8 @@ type depth struct {
 	cards, rows int
 	// nested gives each run of a fleet its whole report, and not only its verdict.
 	nested bool
+	// passing gives a part to the runs that pass too, for the matrix to link to.
+	passing bool
 }
 
 // A tone colours what words already say.
@@ -100,11 +104,20 @@ func (c cell) joined() string {
 
 // A card tells one finding.
 type card struct {
-	Harm            cell
-	Title, Headline string
-	Facts           []fact
+	Harm                 cell
+	Title, Headline, Why string
+	Facts                []fact
 	// Scores has a table for each policy, or none.
 	Scores []table
+}
+
+// tableOf is how a format that cannot fold cards lists them.
+func tableOf(cards []card) table {
+	t := table{Columns: []column{{"Harm", word}, {"Workload", prose}, {"Why", prose}}}
+	for _, k := range cards {
+		t.Rows = append(t.Rows, []cell{k.Harm, {Text: k.Title, Aside: k.Headline}, {Text: k.Why}})
+	}
+	return t
 }
 
 // A chart plots both sides at evenly spaced points.

@@ -88,7 +88,10 @@ func (c composer) verdict() {
 		gate.Pass: "The change passes %s.", gate.Fail: "The change fails %s.", gate.NotEnoughEvidence: "There is not enough evidence for %s to pass or fail the change.",
 	}[v.Outcome]
 	share, _, _ := strings.Cut(c.Trust.Fidelity.String(), " (")
-	b := banner{Tone: outcomes[v.Outcome].Tone, Word: outcomes[v.Outcome].Text, Text: fmt.Sprintf(judged, gateName(v.Gate)), Reasons: firstOf(v.Reasons, c.rows)}
+	b := banner{Tone: outcomes[v.Outcome].Tone, Word: outcomes[v.Outcome].Text, Text: fmt.Sprintf(judged, gateName(v.Gate))}
+	for _, reason := range firstOf(v.Reasons, c.rows) {
+		b.Reasons = append(b.Reasons, capital(reason))
+	}
 	if len(c.Trust.Doubts) == 0 {
 		b.Text += " " + f.Result
 		b.Figures = []fact{{"pods replayed", diff.Number(c.Trust.Pods)}, {"fare differently", diff.Number(f.Diffs)},
@@ -106,14 +109,16 @@ func (c composer) checks() {
 		return slices.Index(order, a.Status) - slices.Index(order, b.Status)
 	})
 	list(c, c.rows, table{Columns: []column{{"Result", word}, {"Check", prose}, {"Seen", prose}}}, checks, func(k *gate.Check) []cell {
-		return []cell{{Text: string(k.Status), Tone: tones[k.Status], Badge: true}, {Text: capital(k.Subject), Aside: "limit: " + k.Rule}, {Text: k.Detail}}
+		return []cell{{Text: string(k.Status), Tone: tones[k.Status], Badge: true}, {Text: capital(k.Subject), Aside: k.Rule}, {Text: k.Detail}}
 	})
 }
 
+// breaches spells out the failures that a check's own line leaves out.
 func (c composer) breaches() {
 	room := max(1, c.cards)
 	for _, k := range c.Verdict.Checks {
-		if shown := firstOf(k.Breaches, room); len(shown) > 0 {
+		named := !slices.ContainsFunc(k.Breaches, func(b gate.Breach) bool { return !strings.Contains(k.Detail, b.Subject) || namesPods(&b) })
+		if shown := firstOf(k.Breaches, room); len(shown) > 0 && !named {
 			c.paragraph(capital(k.Subject) + ":")
 			c.bullets(breachLines(shown, k.BreachCount))
 			room -= len(shown)
@@ -128,11 +133,16 @@ func (c composer) acceptances() {
 	})
 }
 
+// namesPods is false of a pod that is its own workload.
+func namesPods(b *gate.Breach) bool {
+	return len(b.Pods) > 1 || len(b.Pods) == 1 && b.Subject != "Pod "+b.Pods[0]
+}
+
 func breachLines(breaches []gate.Breach, of int) []string {
 	var lines []string
 	for _, b := range breaches {
 		line := b.Subject + ": " + b.Detail
-		if len(b.Pods) > 1 || len(b.Pods) == 1 && !strings.HasSuffix(b.Subject, " "+b.Pods[0]) {
+		if namesPods(&b) {
 			line += " (" + strings.Join(b.Pods, ", ") + ")"
 		}
 		lines = append(lines, line)

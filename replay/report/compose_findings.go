@@ -7,6 +7,9 @@ import (
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
+// harmlessCards is how far down the list a finding that does no harm is still told in full.
+const harmlessCards = 3
+
 func (c composer) findings() {
 	f := &c.Findings
 	c.section("Findings")
@@ -17,19 +20,23 @@ func (c composer) findings() {
 	if len(c.Trust.Doubts) > 0 {
 		c.paragraph(f.Result)
 	}
-	c.paragraph(fmt.Sprintf("%s, by the worst that each suffers: %s.", diff.Count(f.Count, "workload"), listHarms(f.ByHarm)))
+	c.paragraph(fmt.Sprintf("%s, by the worst net harm to each: %s.", diff.Count(f.Count, "workload"), listHarms(f.ByHarm)))
 	if f.Direct < f.Diffs {
 		c.remark("A direct diff is one on which the two sides disagree given the same cluster. A knock-on follows from an earlier one.")
 	}
-	told := firstOf(f.Worst, c.cards)
-	for i := range told {
-		c.card(cardOf(&told[i]))
+	var folded []card
+	shown := firstOf(f.Worst, c.cards+c.rows)
+	for i := range shown {
+		if i < c.cards && (i < harmlessCards || shown[i].Harm < diff.Moved) {
+			c.card(cardOf(&shown[i]))
+		} else {
+			folded = append(folded, cardOf(&shown[i]))
+		}
 	}
-	listed := firstOf(f.Worst[len(told):], c.rows)
-	list(c, c.rows, table{Columns: []column{{"Harm", word}, {"Further workloads", prose}, {"Why", prose}}}, listed, func(f *diff.Finding) []cell {
-		return []cell{harmBadge(f.Harm), {Text: Subject(f), Aside: f.Headline}, {Text: Cause(f)}}
-	})
-	if rest := f.Count - len(told) - len(listed); rest > 0 {
+	if len(folded) > 0 {
+		c.folded(folded)
+	}
+	if rest := f.Count - len(shown); rest > 0 {
 		c.remark(fmt.Sprintf("%s left out here, none worse than those shown. This lists them all:", diff.Count(rest, "more workload")))
 		c.code([]string{"schedlens export RUN --table findings --format csv"})
 	}
@@ -45,13 +52,13 @@ func harmBadge(harm diff.Harm) cell {
 }
 
 func cardOf(f *diff.Finding) card {
-	k := card{Harm: harmBadge(f.Harm), Title: Subject(f), Headline: f.Headline}
+	k := card{Harm: harmBadge(f.Harm), Title: Subject(f), Headline: f.Headline, Why: Cause(f)}
 	add := func(term, text string) {
 		if text != "" {
 			k.Facts = append(k.Facts, fact{term, text})
 		}
 	}
-	add("Why", Cause(f))
+	add("Why", k.Why)
 	add("Pods", worstPods(f, len(f.Pods)))
 	e := f.Example
 	if e == nil {
@@ -96,7 +103,7 @@ func scores(e *diff.Example, by diff.Side) table {
 			row[0].Aside = "decides"
 		}
 	}
-	add("Sum", sum)[1+by].Tone = good
+	add("Sum", sum)[1+by].Badge = true
 	return t
 }
 

@@ -56,6 +56,7 @@ func (h *htmlCanvas) bullets(items []string) { block(h, "bullets", items) }
 func (h *htmlCanvas) facts(facts []fact)     { block(h, "facts", facts) }
 func (h *htmlCanvas) table(t table)          { block(h, "table", t) }
 func (h *htmlCanvas) card(k card)            { block(h, "card", k) }
+func (h *htmlCanvas) folded(cards []card)    { block(h, "folded", cards) }
 func (h *htmlCanvas) code(lines []string)    { block(h, "code", lines) }
 func (h *htmlCanvas) charts(charts []chart)  { block(h, "charts", charts) }
 

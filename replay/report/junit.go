@@ -101,3 +101,16 @@ func junit(suites []junitSuite) (string, error) {
 	err := encoder.Encode(all)
 	return xml.Header + text.String() + "\n", err
 }
+
+func (f *Fleet) suites() []junitSuite {
+	var all []junitSuite
+	for i := range f.Cells {
+		if c := &f.Cells[i]; c.Report != nil {
+			all = append(all, c.Report.suite(c.name()))
+		} else {
+			all = append(all, newSuite(c.name()))
+			all[i].add("replay", nil, problem(c.Error, nil))
+		}
+	}
+	return all
+}

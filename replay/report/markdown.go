@@ -46,6 +46,7 @@ func (m *markdownCanvas) title(kind, text string) { m.block("## " + escape(kind+
 func (m *markdownCanvas) section(title string)    { m.block("### " + escape(title)) }
 func (m *markdownCanvas) paragraph(text string)   { m.block(escape(text)) }
 func (m *markdownCanvas) remark(text string)      { m.block("_" + escape(text) + "_") }
+func (m *markdownCanvas) folded(cards []card)     { m.table(tableOf(cards)) }
 func (m *markdownCanvas) charts(charts []chart)   { m.code(sparks(charts)) }
 
 var signs = map[tone]string{good: "✅ ", bad: "❌ ", warn: "⚠️ "}

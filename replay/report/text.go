@@ -112,6 +112,8 @@ func (t *textCanvas) card(k card) {
 	}
 }
 
+func (t *textCanvas) folded(cards []card) { t.table(tableOf(cards)) }
+
 func (t *textCanvas) code(lines []string) {
 	t.gap()
 	for _, line := range lines {

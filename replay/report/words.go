@@ -143,7 +143,7 @@ func listHarms(counts []HarmCount) string {
 // worstPods names up to most of the pods that suffer a finding's harm, if that is to lose or lack a node.
 func worstPods(f *diff.Finding, most int) string {
 	count := map[diff.Harm]int32{diff.Stranded: f.Stranded, diff.Preempted: f.Preempted}[f.Harm]
-	if count == 0 || slices.Equal(f.Pods, []string{f.Namespace + "/" + f.Name}) {
+	if count == 0 || f.Kind == "Pod" && count == 1 {
 		return ""
 	}
 	return some(firstOf(f.Pods, most), int(count))

@@ -1,12 +1,15 @@
 package gate
 
 import (
+	"strings"
+
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
-// The most breaches that a check lists, and pods that a breach names.
+// The most breaches that a check lists and that its detail names, and pods that a breach names.
 const (
 	listedBreaches = 100
+	namedSubjects  = 3
 	namedPods      = 10
 )
 
@@ -75,7 +78,7 @@ func (j *judgement) checkFindings() {
 			}
 		}
 	}
-	direct.Subject, direct.Rule = "stranded by the change itself", "none"
+	direct.Subject, direct.Rule = "stranded by the change itself", "none allowed"
 	direct.settle(accepted)
 	j.Checks = append(j.Checks, direct)
 	for i := range j.limits {
@@ -138,11 +141,11 @@ func (l *limit) rule() string {
 	case l.unlimited:
 		return "no limit"
 	case l.measure.unit == diff.Time:
-		return "no rise" + l.over(diff.Time)
+		return "may not rise" + l.over(diff.Time)
 	case l.amount == 0:
-		return "none"
+		return "none allowed"
 	}
-	return "at most " + diff.Items.Format(l.amount)
+	return "at most " + diff.Items.Format(l.amount) + " allowed"
 }
 
 func (c *Check) breach(describe func() Breach) {
@@ -154,14 +157,19 @@ func (c *Check) breach(describe func() Breach) {
 // settle gives a check on findings its status and detail.
 func (c *Check) settle(accepted int) {
 	switch {
-	case c.BreachCount > 0:
+	case c.BreachCount == 1:
 		c.Status, c.Detail = Failed, c.Breaches[0].Subject+" ("+c.Breaches[0].Detail+")"
-		if c.BreachCount > 1 {
-			c.Detail += " and " + diff.Number(c.BreachCount-1) + " more"
+	case c.BreachCount > 1:
+		var subjects []string
+		for _, b := range c.Breaches[:min(c.BreachCount, namedSubjects)] {
+			subjects = append(subjects, b.Subject)
+		}
+		if c.Status, c.Detail = Failed, strings.Join(subjects, ", "); c.BreachCount > namedSubjects {
+			c.Detail += " and " + diff.Number(c.BreachCount-namedSubjects) + " more"
 		}
 	case accepted > 0:
 		c.Status, c.Detail = Accepted, diff.Count(accepted, "accepted finding")
 	default:
-		c.Status, c.Detail = Passed, "no such finding"
+		c.Status, c.Detail = Passed, "none"
 	}
 }

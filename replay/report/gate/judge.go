@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/schedlens/schedlens/replay/diff"
@@ -56,7 +55,9 @@ func (j *judgement) accepts(matches func(*acceptance) bool) (accepted bool) {
 	return accepted
 }
 
-func (a allowance) rule(unit diff.Unit) string { return "no rise beyond noise" + a.over(unit) }
+func (a allowance) rule(unit diff.Unit) string {
+	return "may not rise" + a.over(unit) + " beyond noise"
+}
 
 func (j *judgement) checkTotal(t *diff.Total, allowed allowance) Check {
 	c := Check{Subject: t.Label, Rule: allowed.rule(t.Unit), Detail: describe(t)}
@@ -105,6 +106,9 @@ func describe(t *diff.Total) string {
 	arrow := func(p diff.Pair[float64]) string {
 		return t.Unit.Format(p.Baseline) + " -> " + t.Unit.Format(p.Candidate)
 	}
+	if t.Change() == "none" && len(t.Paired) >= diff.FewestSeeds {
+		return t.Unit.Format(t.Mean.Baseline) + " on both sides"
+	}
 	if t.Change() == "none" {
 		return t.Unit.Format(t.Baseline) + " on both sides"
 	}
@@ -124,7 +128,7 @@ func (j *judgement) conclude() {
 	reasons := map[Status][]string{}
 	for i := range j.Checks {
 		c := &j.Checks[i]
-		reasons[c.Status] = append(reasons[c.Status], strings.ToUpper(c.Subject[:1])+c.Subject[1:]+": "+c.Detail+".")
+		reasons[c.Status] = append(reasons[c.Status], c.Subject+": "+c.Detail+".")
 		if !j.run.Trust.Enough() {
 			c.Status = Unsure
 		}

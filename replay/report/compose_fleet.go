@@ -1,0 +1,164 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report/gate"
+)
+
+// severity lists the outcomes of cells, worst first.
+var severity = []gate.Outcome{gate.Fail, Broken, gate.NotEnoughEvidence, gate.Pass}
+
+func partID(cell int) string { return "cell-" + strconv.Itoa(cell+1) }
+
+func (f *Fleet) compose(on canvas, d depth) {
+	worst := make([]int, len(f.Cells))
+	for i := range worst {
+		worst[i] = i
+	}
+	slices.SortStableFunc(worst, func(a, b int) int {
+		return slices.Index(severity, f.Cells[a].Outcome) - slices.Index(severity, f.Cells[b].Outcome)
+	})
+	// A cell needs far less room than a finding, and a page has room for all of them.
+	listed, attention := firstOf(worst, 20*d.rows), worst[:len(worst)-f.Verdict.Cells[gate.Pass]]
+	if !d.passing {
+		worst = attention
+	}
+	told := firstOf(worst, d.rows)
+	if d.nested {
+		told = listed
+	}
+	on.title("Fleet review", diff.Count(len(f.Clusters), "cluster")+", "+diff.Count(len(f.Candidates), "candidate"))
+	on.banner(f.banner())
+	f.matrix(on, listed, told)
+	if d.nested && len(attention) > 0 {
+		f.attention(on, firstOf(attention, len(told)))
+	}
+	if rest := len(worst) - len(told); rest > 0 {
+		on.remark(fmt.Sprintf("The details of %s are left out here, none worse than those shown; the JSON report has them.", diff.Count(rest, "more cell")))
+	}
+	for _, at := range told {
+		on.part(partID(at), f.Cells[at].name(), func() { f.Cells[at].compose(on, d) })
+	}
+}
+
+// attention gives one row to the candidates of a cluster that have the same trouble.
+func (f *Fleet) attention(on canvas, troubled []int) {
+	t := table{Columns: []column{{"Verdict", word}, {"Cluster", prose}, {"Why", prose}}}
+	var last []cell
+	for _, at := range troubled {
+		c := &f.Cells[at]
+		if last != nil && last[1].Text == c.Cluster && last[2].Text == c.why() {
+			last[1].Aside += ", " + c.Candidate
+			continue
+		}
+		last = []cell{outcomes[c.Outcome], {Text: c.Cluster, Aside: c.Candidate, Link: partID(at)}, {Text: c.why()}}
+		t.Rows = append(t.Rows, last)
+	}
+	on.section("What needs attention")
+	on.table(t)
+}
+
+func (c *Cell) why() string {
+	if c.Report == nil {
+		return c.Error
+	}
+	var reasons []string
+	for _, reason := range firstOf(c.Report.Verdict.Reasons, 2) {
+		reasons = append(reasons, capital(reason))
+	}
+	return strings.Join(reasons, " ")
+}
+
+func (f *Fleet) banner() banner {
+	word, counts := outcomes[f.Verdict.Outcome], f.Verdict.Cells
+	b := banner{Tone: word.Tone, Word: word.Text, Text: fmt.Sprintf("%s of %s %s", diff.Number(counts[gate.Pass]),
+		diff.Count(len(f.Cells), "replay"), agree(counts[gate.Pass], "passes", "pass"))}
+	if at := slices.IndexFunc(f.Cells, func(c Cell) bool { return c.Report != nil }); at >= 0 {
+		b.Text += " " + gateName(f.Cells[at].Report.Verdict.Gate)
+	}
+	b.Text += "."
+	for _, candidate := range firstOf(f.Candidates, widestMatrix) {
+		b.Reasons = append(b.Reasons, f.tally(candidate))
+	}
+	for _, outcome := range []gate.Outcome{gate.Pass, gate.Fail, gate.NotEnoughEvidence, Broken} {
+		b.Figures = append(b.Figures, fact{outcomes[outcome].Text, diff.Number(counts[outcome])})
+	}
+	return b
+}
+
+// tally says where one candidate stands across the clusters.
+func (f *Fleet) tally(candidate string) string {
+	clusters := map[gate.Outcome][]string{}
+	for i := range f.Cells {
+		if c := &f.Cells[i]; c.Candidate == candidate {
+			clusters[c.Outcome] = append(clusters[c.Outcome], c.Cluster)
+		}
+	}
+	var parts []string
+	for i, verb := range []string{"fails on ", "could not be replayed on ", "has not enough evidence on "} {
+		if names := clusters[severity[i]]; names != nil {
+			parts = append(parts, verb+some(firstOf(names, 3), len(names)))
+		}
+	}
+	if passed := len(clusters[gate.Pass]); passed > 0 {
+		parts = append(parts, "passes on "+diff.Count(passed, "cluster"))
+	}
+	return candidate + " " + strings.Join(parts, "; ") + "."
+}
+
+// widestMatrix is the most candidates that a banner sums up.
+const widestMatrix = 12
+
+// matrix has a row for each cluster with a listed cell, and links to the cells that are told.
+func (f *Fleet) matrix(on canvas, listed, told []int) {
+	t := table{Columns: []column{{"Cluster", word}}}
+	for _, candidate := range f.Candidates {
+		t.Columns = append(t.Columns, column{candidate, word})
+	}
+	rows := map[string][]cell{}
+	for _, at := range listed {
+		rows[f.Cells[at].Cluster] = append(cells(f.Cells[at].Cluster), make([]cell, len(f.Candidates))...)
+	}
+	for at := range f.Cells {
+		c := &f.Cells[at]
+		if rows[c.Cluster] == nil {
+			continue
+		}
+		badge := outcomes[c.Outcome]
+		if c.Report != nil && c.Outcome != gate.NotEnoughEvidence {
+			badge.Aside = diff.Count(c.Report.Findings.Diffs, "diff")
+		}
+		if slices.Contains(told, at) {
+			badge.Link = partID(at)
+		}
+		rows[c.Cluster][1+slices.Index(f.Candidates, c.Candidate)] = badge
+	}
+	for _, cluster := range f.Clusters {
+		if rows[cluster] != nil {
+			t.Rows = append(t.Rows, rows[cluster])
+		}
+	}
+	on.table(t)
+	omit(on, len(f.Clusters)-len(t.Rows))
+}
+
+func (c *Cell) compose(on canvas, d depth) {
+	if c.Report == nil {
+		on.banner(banner{Tone: bad, Word: outcomes[Broken].Text, Text: "The candidate could not be replayed on this cluster.", Reasons: strings.Split(c.Error, "\n")})
+		return
+	}
+	run := composer{c.Report, on, d}
+	if d.nested {
+		run.whole()
+	} else {
+		run.verdict()
+		run.breaches()
+		run.acceptances()
+	}
+	on.remark("The run is stored in " + c.Run + ".")
+}
