@@ -37,6 +37,10 @@ func TestCapturesMatchTheSchedulersAccount(t *testing.T) {
 			t.Parallel()
 			trace := read(t, ingest.Options{}, folder)
 			checkLosses(t, trace)
+			// A kubelet may report a pod's end in the middle of its forced deletion.
+			if n := count(trace, func(c datasets.Change) bool { return c.Inferred && c.At >= trace.Start && c.Kind != datasets.PodFinished }); n > 0 {
+				t.Errorf("%d changes were inferred inside a complete log", n)
+			}
 			checkCounts(t, trace, folder)
 			checkDecisions(t, trace, decodeLines[decision](t, unpack(t, truth)))
 		})
@@ -133,9 +137,6 @@ func TestSnapshotDoesNotMoveWhatWasLogged(t *testing.T) {
 		if !slices.Contains(all, change) {
 			t.Errorf("the snapshot lost %s", change)
 		}
-	}
-	if n := count(whole, func(c datasets.Change) bool { return c.Inferred && c.At >= whole.Start && c.Kind <= datasets.PodBound }); n > 0 {
-		t.Errorf("%d inferred changes lie inside a complete log", n)
 	}
 	// The snapshot was taken as the first file began, so it is also one taken before the rest.
 	late := read(t, ingest.Options{}, append(logs[2:], folder+"/snapshot.json.zst")...)

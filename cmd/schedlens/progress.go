@@ -9,18 +9,28 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )
 
-// A progressBar shows on a terminal how much input has been read. Short reads never draw it.
+// A progressBar shows on a terminal how far the work has come. Short work never draws it.
 type progressBar struct {
 	done, total atomic.Int64
+	line        func(done, total int64) string
 	stopped     chan struct{}
 	drawing     sync.WaitGroup
 }
 
-func startProgress(out io.Writer) *progressBar {
-	bar := &progressBar{stopped: make(chan struct{})}
+func startReadProgress(command *cobra.Command) *progressBar {
+	return startProgress(command.ErrOrStderr(), readingLine)
+}
+
+func startReplayProgress(command *cobra.Command) *progressBar {
+	return startProgress(command.ErrOrStderr(), func(done, total int64) string { return "Replaying " + gauge(done, max(total, 1)) })
+}
+
+func startProgress(out io.Writer, line func(done, total int64) string) *progressBar {
+	bar := &progressBar{line: line, stopped: make(chan struct{})}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		bar.drawing.Go(func() { bar.draw(out) })
 	}
@@ -31,6 +41,9 @@ func (b *progressBar) set(done, total int64) {
 	b.done.Store(done)
 	b.total.Store(total)
 }
+
+// share sets the progress to a fraction from 0 to 1.
+func (b *progressBar) share(fraction float64) { b.set(int64(1000*fraction), 1000) }
 
 // stop erases the bar.
 func (b *progressBar) stop() {
@@ -48,16 +61,21 @@ func (b *progressBar) draw(out io.Writer) {
 			_, _ = io.WriteString(out, erase)
 			return
 		case <-ticker.C:
-			_, _ = io.WriteString(out, eraseLine+progressLine(b.done.Load(), b.total.Load()))
+			_, _ = io.WriteString(out, eraseLine+b.line(b.done.Load(), b.total.Load()))
 		}
 	}
 }
 
-func progressLine(done, total int64) string {
-	const width, megabyte = 30, 1_000_000
+func readingLine(done, total int64) string {
+	const megabyte = 1_000_000
 	if total <= 0 || done > total {
 		return fmt.Sprintf("Reading %d MB", done/megabyte)
 	}
-	filled := int(width * done / total)
-	return fmt.Sprintf("Reading [%s%s] %3d%% of %d MB", strings.Repeat("=", filled), strings.Repeat(" ", width-filled), 100*done/total, total/megabyte)
+	return fmt.Sprintf("Reading %s of %d MB", gauge(done, total), total/megabyte)
+}
+
+func gauge(done, total int64) string {
+	const width = 30
+	done = min(max(done, 0), total)
+	return fmt.Sprintf("[%-*s] %3d%%", width, strings.Repeat("=", int(width*done/total)), 100*done/total)
 }

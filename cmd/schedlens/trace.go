@@ -70,7 +70,7 @@ func (in *traceInput) read(command *cobra.Command, paths []string) (*datasets.Tr
 		// Nearly all that ingest allocates stays live, so early collections free nothing and cost a
 		// tenth of its time. Memory that is never touched puts them off, and takes up no room.
 		defer runtime.KeepAlive(make([]byte, ballastBytes))
-		bar := startProgress(command.ErrOrStderr())
+		bar := startReadProgress(command)
 		defer bar.stop()
 		trace, err := ingest.Read(command.Context(), paths, ingest.Options{Stdin: command.InOrStdin(), Cluster: in.cluster, Progress: bar.set})
 		if _, ok := errors.AsType[*ingest.ClusterError](err); ok {

@@ -77,6 +77,7 @@ func (d *Decoder) template(spec *record.PodSpec, p *parts, annotations scan.Valu
 	}
 	disposable := strings.Split(notes.Get(safeToEvictVolumes), ",")
 	s.LocalStorage = slices.ContainsFunc(spec.LocalVolumes, func(name string) bool { return !slices.Contains(disposable, name) })
+	t.Key = record.KeyOf(s)
 	return t
 }
 

@@ -1,6 +1,11 @@
 package record
 
-import "github.com/schedlens/schedlens/datasets"
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/zeebo/xxh3"
+
+	"github.com/schedlens/schedlens/datasets"
+)
 
 // A PodState is a pod, or the part of one that a patch sets.
 type PodState struct {
@@ -26,7 +31,17 @@ type Template struct {
 	*PodSpec
 	// Shape completes that of the spec with the pod's metadata.
 	Shape  datasets.Shape
+	Key    ShapeKey
 	Labels datasets.Labels // the identity labels
+}
+
+// A ShapeKey is the same for equal shapes.
+type ShapeKey xxh3.Uint128
+
+// KeyOf returns the key of a shape.
+func KeyOf(shape *datasets.Shape) ShapeKey {
+	text, _ := json.Marshal(shape, json.OmitZeroStructFields(true)) // it holds only valid strings and numbers
+	return ShapeKey(xxh3.Hash128(text))
 }
 
 // A PodSpec is what a pod's spec says about scheduling.

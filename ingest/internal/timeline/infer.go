@@ -11,6 +11,8 @@ import (
 // A fact is something that a pod's body shows to have happened.
 type fact struct {
 	at datasets.Time // by the body's own account, or 0
+	// absent is the time of the last logged body that does not show it yet, or 0.
+	absent datasets.Time
 	// shown is the first record that shows it, or nil.
 	shown *record.Write
 }
@@ -26,6 +28,8 @@ func factsOf(l *life) (f facts) {
 	note := func(to *fact, holds bool, at datasets.Time, w *record.Write) {
 		if holds {
 			to.at, to.shown = cmp.Or(to.at, at), cmp.Or(to.shown, w)
+		} else if to.shown == nil && w.Origin != record.Snapshot && w.Detail == record.After {
+			to.absent = w.At
 		}
 	}
 	for _, writes := range [...][]*record.Write{l.logged, l.seen} {
@@ -50,12 +54,12 @@ func (s *story) inferRest() {
 		if c.Node = s.node(f.node); s.boundByScheduler() {
 			c.Actor = datasets.Scheduler
 		}
-		s.infer(c, f.bound.shown)
+		s.infer(c, f.bound)
 	}
 	if !s.has(datasets.PodStarted) && f.started.shown != nil && s.has(datasets.PodBound) {
 		c := inferred(datasets.PodStarted, f.started.at)
 		c.Actor = datasets.Kubelet
-		s.infer(c, f.started.shown)
+		s.infer(c, f.started)
 	}
 	// A kubelet that deletes a mirror pod is the first to ask.
 	if w := f.stopped.shown; !s.has(datasets.PodDeleted) && w != nil && (s.state.Template == nil || !s.state.Template.Shape.Mirror) {
@@ -63,12 +67,12 @@ func (s *story) inferRest() {
 		if c.Ref, c.Actor = f.grace, stopper(c.Kind); c.Ref == 0 && w.Agent.Actor == datasets.Kubelet {
 			c.Ref = s.defaultGrace()
 		}
-		s.infer(c, w)
+		s.infer(c, f.stopped)
 	}
 	if w := f.finished.shown; !s.has(datasets.PodFinished) && w != nil {
 		c := inferred(datasets.PodFinished, cmp.Or(f.finished.at, w.At, s.before))
 		c.Actor = datasets.Kubelet
-		s.infer(c, w)
+		s.infer(c, f.finished)
 	}
 	if s.unanswered && !s.has(datasets.PodGone) {
 		s.settleStop()
@@ -89,11 +93,12 @@ func (s *story) boundByScheduler() bool {
 }
 
 // infer puts a change where its time says, as far as its causes and effects allow.
-func (s *story) infer(c datasets.Change, shown *record.Write) {
-	if shown.Origin != record.Snapshot {
-		c.At = min(c.At, shown.At)
-	} else if s.afterWindow(c.At) {
+func (s *story) infer(c datasets.Change, f fact) {
+	if f.shown.Origin == record.Snapshot && s.afterWindow(c.At) {
 		return
+	}
+	if c.At = max(c.At, f.absent); f.shown.Origin != record.Snapshot {
+		c.At = min(c.At, f.shown.At)
 	}
 	from, to := 1, len(s.changes)
 	if i := slices.IndexFunc(s.changes, func(later datasets.Change) bool { return precedes(c, later) }); i >= 0 {
@@ -104,7 +109,7 @@ func (s *story) infer(c datasets.Change, shown *record.Write) {
 			from, c.At = i+1, max(c.At, earlier.At)
 		}
 	}
-	for from < to && s.changes[from].At < c.At {
+	for from < to && s.changes[from].At <= c.At {
 		from++
 	}
 	s.insert(from, c)

@@ -236,6 +236,7 @@ func (l *life) arrange(sweeps []*record.Write) {
 		pod, ok := w.Body.(*record.PodState)
 		return ok && (pod.Node != "" || pod.Started != 0)
 	})
+	moveBefore(l.logged, startsDeletion, func(w *record.Write) bool { return w.Terminating && w.Verb <= record.UpdateStatus })
 	moveBefore(l.logged, func(w *record.Write) bool { return w == l.creation }, func(*record.Write) bool { return true })
 }
 
@@ -246,6 +247,13 @@ func (l *life) labels() datasets.Labels {
 		}
 	}
 	return nil
+}
+
+// startsDeletion reports whether w is what marked a pod for deletion. A forced deletion then
+// removes the pod in a second step, and has that step's version.
+func startsDeletion(w *record.Write) bool {
+	pod, ok := w.Body.(*record.PodState)
+	return ok && w.Verb == record.Delete && w.Origin == record.Audit && w.Agent.Actor != datasets.Kubelet && pod.Stopped+second > w.At
 }
 
 func versioned(w *record.Write) bool { return w.Version != 0 && w.Detail == record.After }

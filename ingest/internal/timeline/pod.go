@@ -127,7 +127,7 @@ func (s *story) apply(w *record.Write) {
 		s.watchStop(w, body)
 	case w.Verb >= record.Evict:
 		s.stop(w, body)
-	case w.Terminating && w.Detail == record.After && body.Grace == 0 && !w.Held: // its last finalizer was removed
+	case w.Verb == record.Update && w.Terminating && !w.Held && w.Detail == record.After && body.Grace == 0: // its last finalizer was removed
 		s.add(logged(datasets.PodGone, w))
 	}
 }

@@ -3,18 +3,15 @@ package timeline
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 )
 
 // shapes finds the row for a pod's shape.
 type shapes struct {
-	// Pods that decoded alike share pointers, which spares most of them the comparison by content.
-	byPointer map[shapeSource]datasets.ShapeID
-	byContent map[string]datasets.ShapeID
+	ids map[record.ShapeKey]datasets.ShapeID
+	// completed has the keys of shapes that differ from their templates.
+	completed map[shapeSource]record.ShapeKey
 	// classes are the priority classes by name, with the default one also under "".
 	classes map[string]datasets.PriorityClass
 }
@@ -27,7 +24,7 @@ type shapeSource struct {
 
 func newShapes() shapes {
 	return shapes{
-		byPointer: map[shapeSource]datasets.ShapeID{}, byContent: map[string]datasets.ShapeID{},
+		ids: map[record.ShapeKey]datasets.ShapeID{}, completed: map[shapeSource]record.ShapeKey{},
 		classes: map[string]datasets.PriorityClass{"system-cluster-critical": {Value: 2_000_000_000}, "system-node-critical": {Value: 2_000_001_000}},
 	}
 }
@@ -43,17 +40,19 @@ func (b *builder) shapeOf(pod *record.PodState) datasets.ShapeID {
 	if resizing(pod) {
 		source.sizes = pod.Sizes
 	}
-	id, ok := b.shapes.byPointer[source]
-	if ok {
-		return id
+	key := pod.Template.Key
+	if source.sizes != nil || source.infeasible || pod.Template.Unadmitted {
+		var ok bool
+		if key, ok = b.shapes.completed[source]; !ok {
+			key = record.KeyOf(new(b.shapes.complete(source)))
+			b.shapes.completed[source] = key
+		}
 	}
-	shape := b.shapes.complete(source)
-	content, _ := json.Marshal(&shape, jsontext.AllowInvalidUTF8(true)) // it holds only strings and numbers
-	if id, ok = b.shapes.byContent[string(content)]; !ok {
+	id, ok := b.shapes.ids[key]
+	if !ok {
 		id = datasets.ShapeID(len(b.trace.Shapes))
-		b.shapes.byContent[string(content)], b.trace.Shapes = id, append(b.trace.Shapes, shape)
+		b.shapes.ids[key], b.trace.Shapes = id, append(b.trace.Shapes, b.shapes.complete(source))
 	}
-	b.shapes.byPointer[source] = id
 	return id
 }
 
