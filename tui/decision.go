@@ -128,9 +128,9 @@ func (v *decision) step(by int) effect {
 	}
 }
 
-// plugin returns the one that decided, or "".
+// plugin returns the one whose score decided, or "".
 func (v *decision) plugin() string {
-	if d := v.row(); d != nil {
+	if d := v.row(); d != nil && !v.tables()[0].byFilter() {
 		return d.Plugin
 	}
 	return ""

@@ -123,7 +123,7 @@ func foldedTotals(totals []diff.Total) string {
 }
 
 func explainTotals(run *diff.Run, width int) []line {
-	text := "These are the values of the run that is shown."
+	text := "These are the values of the run that is shown; ? marks a change that cannot be told from luck."
 	if run.Seeds >= diff.FewestSeeds {
 		text = "These are means over further pairs of runs that break ties differently; ~ is within their noise."
 	}

@@ -100,7 +100,7 @@ func newFixture() *fixture {
 			Direct: true, Setting: "balance-by-improvement", Plugin: "NodeResourcesBalancedAllocation", Why: byScore, Root: 0},
 		{At: second(9), Namespace: "shop", Name: "web-6c5998c886-gjg2r", UID: "web-2", Pod: 0, Finding: 3, Harm: diff.Moved, Pair: pair(on("node-b", 0.03), lost), Cause: 0, Root: 0},
 		{At: second(30), Namespace: "shop", Name: "cart-0", UID: "cart", Pod: 1, Finding: 0, Harm: diff.Stranded,
-			Pair: pair(on("node-a", 0.002), diff.Placement{WaitSeconds: 90, Fate: replay.Pending}), Direct: true, Setting: "nomination", Why: byNomination, Root: 2},
+			Pair: pair(on("node-a", 0.002), diff.Placement{WaitSeconds: 90, Fate: replay.Pending}), Direct: true, Setting: "nomination", Plugin: "NodeResourcesFit", Why: byNomination, Root: 2},
 		{At: second(50), Namespace: "data", Name: "export-7bw9s", UID: "export", Pod: 2, Finding: 1, Harm: diff.Delayed, Pair: pair(on("node-a", 1.4), on("node-d", 45)), Cause: 1, Root: 0},
 		{At: second(70), Namespace: "data", Name: "export-q2x4z", UID: "export-2", Pod: 2, Finding: 1, Harm: diff.Improved,
 			Pair: pair(diff.Placement{WaitSeconds: 50, Fate: replay.Pending}, on("node-b", 30)), Direct: true, Setting: "nomination", Why: byPreemption, Root: 4},

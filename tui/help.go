@@ -50,6 +50,7 @@ func glossary(width int) []line {
 		{"+ improved", "it gets a node, gets it sooner, or is spared a loss"},
 		{"node-1 ✗", "the pod ran there, and was then preempted or lost"},
 		{"~", "a total's change is within the noise of the seeds"},
+		{"?", "there were too few seeds to tell a total's change from luck"},
 		{"fidelity", "the share of recorded bindings that the baseline explains"},
 	} {
 		lines = append(lines, paragraph(bold.of(entry[0]).fit(termWidth), plain, entry[1], width)...)

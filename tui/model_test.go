@@ -34,6 +34,10 @@ func TestAKnockOnLeadsToItsCauseAndBack(t *testing.T) {
 	d.keys("r").shows("─ shop/web-6c5998c886-bjksx")
 }
 
+func TestAPluginThatRefusesIsNotMarkedAmongTheScores(t *testing.T) {
+	driveFixture(t).keys("r", "s").shows("NodeResourcesFit ━", "!decides")
+}
+
 func TestAHeldRoomLeadsToTheNominee(t *testing.T) {
 	driveFixture(t).keys("r", "enter").shows("─ ml/train-0", "It fares the same", "nomination cleared")
 }

@@ -59,6 +59,12 @@ func (c comparison) choices() (rows []nodeRow) {
 	return rows
 }
 
+// byFilter reports whether, on one cluster, a side refuses a node that is taken. Scores then tell nothing.
+func (c comparison) byFilter() bool {
+	refuses := func(v *replay.NodeVerdict) bool { return v != nil && !v.Feasible }
+	return c.oneCluster && slices.ContainsFunc(c.choices(), func(r nodeRow) bool { return refuses(r.Baseline) || refuses(r.Candidate) })
+}
+
 // write shows what each side decided, and how each judged the nodes that they took.
 func (c comparison) write(decider string, width int) []line {
 	if c.Baseline == nil && c.Candidate == nil {
@@ -67,8 +73,8 @@ func (c comparison) write(decider string, width int) []line {
 	half := (width - gutter) / 2
 	lines := []line{nil, rule(join(bold.of("The decision"), dim.of("  "+c.name())), width)}
 	lines = append(lines, sideBySide(half, func(side diff.Side) []line { return c.tell(side, half) })...)
-	if len(scoresOf(c.choices(), totalRow)) < 2 {
-		return lines // there is nothing to compare a score with
+	if c.byFilter() || len(scoresOf(c.choices(), totalRow)) < 2 {
+		return lines
 	}
 	return append(lines, c.scores(decider, width)...)
 }
@@ -101,13 +107,15 @@ func (c comparison) filters(width int) []line {
 // tell says what one side decided, and why it refused the other's node if it did.
 func (c comparison) tell(side diff.Side, width int) (lines []line) {
 	label := sideHeading(side).fit(labelWidth)
-	switch t := *c.Of(side); {
+	switch t, totals := *c.Of(side), scoresOf(c.choices(), totalRow, side); {
 	case t == nil:
 		return paragraph(label, dim, "never tries it", width)
 	case t.ByNomination:
 		lines = paragraph(label, plain, "takes "+t.Chosen+", its nominated node, without scoring", width)
-	case t.Chosen != "" && len(scoresOf(c.choices(), totalRow, side)) == 0:
+	case t.Chosen != "" && len(totals) == 0:
 		lines = paragraph(label, plain, "takes "+t.Chosen+" without scoring", width)
+	case t.Chosen != "" && len(totals) == 2 && totals[0] == totals[1]:
+		lines = paragraph(label, plain, "picks "+t.Chosen+" in a tie", width)
 	case t.Chosen != "":
 		lines = paragraph(label, plain, "picks "+t.Chosen, width)
 	case t.PreemptsOn != "":

@@ -49,8 +49,10 @@ func askForCommand() effect {
 	return ask(&prompt{label: ":", help: strings.Join(commandWords, "  "), submit: obey, complete: completeCommand})
 }
 
-func completeCommand(typed string) []string {
-	return slices.DeleteFunc(slices.Clone(commandWords), func(word string) bool { return !strings.HasPrefix(word, typed) })
+func completeCommand(typed string) []string { return startingWith(typed, commandWords) }
+
+func startingWith(typed string, words []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, typed) })
 }
 
 func obey(command string) (effect, error) {

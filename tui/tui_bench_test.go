@@ -40,6 +40,12 @@ func BenchmarkMillion(b *testing.B) {
 		}
 	})
 
+	b.Run("open/labels", func(b *testing.B) {
+		for b.Loop() {
+			open(b, false).keys("2", "/").send(tea.PasteMsg{Content: "-l app=app-1"})
+		}
+	})
+
 	d := open(b, false).keys("2")
 	if count := len(d.session.diffs); count < 1_000_000 {
 		b.Fatalf("the run has only %d diffs", count)
