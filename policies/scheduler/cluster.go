@@ -43,6 +43,7 @@ type Cluster struct {
 	resources   registry[string]
 	allocatable [][]int64 // by resource, then slot
 	ledgers     []*ledger
+	schedulers  int // made so far
 	columns     columnCache
 	// priorities counts the placed pods of each priority.
 	priorities map[int32]int

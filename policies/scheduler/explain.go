@@ -121,7 +121,7 @@ func (a *attempt) refusal() *Refusal {
 		return alone
 	}
 	if alone == nil {
-		for _, nominee := range a.scheduler.nominations.On(a.cluster.slots[a.trial.node].ID) {
+		for _, nominee := range a.trial.nominees {
 			if a.holdsRoomAgainst(nominee) {
 				beside.HeldBy = append(beside.HeldBy, nominee)
 			}

@@ -96,33 +96,34 @@ func (a *attempt) forbid(plugin policies.Plugin, t *tally, topo *topology, reaso
 	added.refused = added.counts.above(0, &a.sets)
 }
 
-// candidates returns the nodes that pass every test but the fit test, and whether that one is due.
-// Nodes with nominees on them have passed it already.
-func (a *attempt) candidates() (nodes set, needFit bool) {
+// candidates returns the nodes that pass every test but the fit test, and that test's column if
+// the profile has it.
+func (a *attempt) candidates() (nodes set, fit *column) {
 	if a.vetoed() {
-		return a.sets.empty(), false
+		return a.sets.empty(), nil
 	}
+	column, contested := a.contested()
 	nodes = a.sets.clone(*a.cluster.live)
 	for i := range a.tests {
 		if t := &a.tests[i]; t.refused != nil {
 			nodes.andNot(t.refused)
 		} else if t.kind == fitTest {
-			needFit = true
+			fit = column
 		}
 	}
-	for id := range a.scheduler.nominations.on {
+	for _, id := range contested {
 		if n := a.cluster.slotOf(id); n != noSlot && nodes.has(n) && !a.fitsBesideNominees(n) {
 			nodes.remove(n)
 		}
 	}
-	return nodes, needFit
+	return nodes, fit
 }
 
 // feasible returns every node that the pod fits.
 func (a *attempt) feasible() set {
-	nodes, needFit := a.candidates()
-	if needFit {
-		nodes.and(a.cluster.refresh(a.plan.fit.now, nodes).members)
+	nodes, fit := a.candidates()
+	if fit != nil {
+		nodes.and(a.cluster.refresh(fit, nodes).members)
 	}
 	return nodes
 }
@@ -138,7 +139,8 @@ func (a *attempt) diagnose() (rejectors PluginSet, resolvable set) {
 		return rejectors, resolvable
 	}
 	rest := a.sets.clone(*a.cluster.live)
-	for id := range a.scheduler.nominations.on {
+	fit, contested := a.contested()
+	for _, id := range contested {
 		if n := a.cluster.slotOf(id); n != noSlot {
 			a.trial.start(a, n)
 			failed := a.failureBesideNominees()
@@ -151,7 +153,7 @@ func (a *attempt) diagnose() (rejectors PluginSet, resolvable set) {
 		t := &a.tests[i]
 		refused := t.refused
 		if t.kind == fitTest {
-			refused = a.sets.without(rest, a.cluster.refresh(a.plan.fit.now, rest).members)
+			refused = a.sets.without(rest, a.cluster.refresh(fit, rest).members)
 		}
 		if refused == nil || !rest.intersects(refused) {
 			continue

@@ -11,9 +11,9 @@ import (
 type fitPlan struct {
 	// wants are checked in this order, starting with the count of pods.
 	wants []amount
-	// The columns hold the nodes with room now, once emptied, and once rid of all pods of lower
-	// priority. The last two are built when first needed.
-	now, whenEmpty, afterPreemption *column
+	// The columns hold the nodes with room now, beside their nominees, once emptied, and once rid of
+	// all pods of lower priority. All but the first are built when first needed.
+	now, besideNominees, whenEmpty, afterPreemption *column
 }
 
 func (s *Scheduler) planFit(p *plan) {
@@ -28,9 +28,6 @@ func (s *Scheduler) planFit(p *plan) {
 		}
 	}
 	f.now = c.column(newKey("fits").size(s.ledger.id).amounts(f.wants), func(col *column, nodes []slot) {
-		for _, n := range nodes {
-			col.members.add(n)
-		}
 		for _, want := range f.wants {
 			allocatable, used := c.allocatable[want.resource], s.ledger.used[want.resource]
 			for _, n := range nodes {
@@ -88,32 +85,63 @@ func (s *Scheduler) fitWhenEmpty(p *plan) *column {
 	return f.whenEmpty
 }
 
-// fitAfterPreemption lets a pod that fails again and again skip the nodes where it has no hope.
-func (s *Scheduler) fitAfterPreemption(p *plan) *column {
-	f := &p.fit
-	if f.afterPreemption == nil {
-		k := newKey("fits after preemption").size(s.ledger.id).amounts(f.wants).number(int64(p.template.Shape.Priority))
-		f.afterPreemption = s.cluster.column(k, func(col *column, nodes []slot) {
-			for _, n := range nodes {
-				col.members.put(n, s.holdsAfterPreemption(p, s.cluster.slots[n]))
-			}
-		})
+// A supposition is a node's pods as they might be: with the nominees that hold room, without the pods
+// of lower priority, or both.
+type supposition struct{ nominees, preemption bool }
+
+func (s *Scheduler) fitBesideNominees(p *plan) *column {
+	if p.fit.besideNominees == nil {
+		p.fit.besideNominees = s.fitSupposing(p, supposition{nominees: true})
 	}
-	return f.afterPreemption
+	return p.fit.besideNominees
 }
 
-func (s *Scheduler) holdsAfterPreemption(p *plan, node *Node) bool {
+// fitAfterPreemption lets a pod skip the nodes where it has no hope, other than its nominated one.
+func (s *Scheduler) fitAfterPreemption(p *plan) *column {
+	if p.fit.afterPreemption == nil {
+		p.fit.afterPreemption = s.fitSupposing(p, supposition{nominees: true, preemption: true})
+	}
+	return p.fit.afterPreemption
+}
+
+func (s *Scheduler) fitSupposing(p *plan, suppose supposition) *column {
+	// Which nominees hold room depends on the policy, so each scheduler has its own.
+	k := newKey("fits supposing").size(s.id).amounts(p.fit.wants).number(int64(p.template.Shape.Priority)).flag(suppose.preemption)
+	return s.cluster.column(k, func(col *column, nodes []slot) {
+		for _, n := range nodes {
+			col.members.put(n, s.holdsSupposing(p, s.cluster.slots[n], suppose))
+		}
+	})
+}
+
+// holdsSupposing reports whether a node would have room. Preemption needs someone to preempt.
+func (s *Scheduler) holdsSupposing(p *plan, node *Node, suppose supposition) bool {
 	var room [8]int64
-	extra := extend(room[:0], len(p.fit.wants))
-	for _, resident := range node.Pods {
-		if resident.Priority() < p.template.Shape.Priority {
-			d := s.ledger.demand(s.cluster, resident.Template)
-			for i, want := range p.fit.wants {
-				extra[i] -= d.of(want.resource)
+	extra, priority := extend(room[:0], len(p.fit.wants)), p.template.Shape.Priority
+	if suppose.preemption {
+		for _, resident := range node.Pods {
+			if resident.Priority() < priority {
+				p.fit.add(s, extra, resident, -1)
 			}
 		}
+		if extra[0] == 0 {
+			return false
+		}
 	}
-	return extra[0] < 0 && p.fit.holds(s, node.slot, extra)
+	for _, nominee := range s.nominations.On(node.ID) {
+		if suppose.nominees && s.holdsRoom(nominee, priority) {
+			p.fit.add(s, extra, nominee, 1)
+		}
+	}
+	return p.fit.holds(s, node.slot, extra)
+}
+
+// add adds what another pod takes of each wanted resource to extra, or with a sign of -1 subtracts it.
+func (f *fitPlan) add(s *Scheduler, extra []int64, other *Pod, sign int64) {
+	d := s.ledger.demand(s.cluster, other.Template)
+	for i, want := range f.wants {
+		extra[i] += sign * d.of(want.resource)
+	}
 }
 
 // shortages words the fit test's failure on the trial's node.
@@ -141,7 +169,7 @@ func (s *Scheduler) HasRoom(p *Pod, node *Node) (now, afterPreemption bool) {
 	if plan.fit.holds(s, node.slot, nil) {
 		return true, true
 	}
-	return false, plan.profile.Preempts && !p.Template.Shape.NeverPreempts && s.holdsAfterPreemption(plan, node)
+	return false, plan.profile.Preempts && !p.Template.Shape.NeverPreempts && s.holdsSupposing(plan, node, supposition{preemption: true})
 }
 
 // Outgrows reports whether a pod is too large for a node even when that is empty.

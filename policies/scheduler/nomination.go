@@ -11,7 +11,11 @@ import (
 // disagree on how long a nomination lasts, so each can have its own table over one cluster.
 type Nominations struct {
 	nodeOf map[*Pod]datasets.NodeID
-	on     map[datasets.NodeID][]*Pod
+	on     [][]*Pod // by NodeID
+	// nodes are those that have nominees.
+	nodes []datasets.NodeID
+	// cluster is set once a scheduler reads the table, and may have cached what it read.
+	cluster *Cluster
 }
 
 // Of returns the node that a pod is nominated to, or None.
@@ -23,7 +27,12 @@ func (t *Nominations) Of(p *Pod) datasets.NodeID {
 }
 
 // On returns the pods nominated to a node, oldest nomination first. The caller must not change it.
-func (t *Nominations) On(node datasets.NodeID) []*Pod { return t.on[node] }
+func (t *Nominations) On(node datasets.NodeID) []*Pod {
+	if uint(node) < uint(len(t.on)) {
+		return t.on[node]
+	}
+	return nil
+}
 
 // Set nominates a pod to a node, or with None clears its nomination.
 func (t *Nominations) Set(p *Pod, node datasets.NodeID) {
@@ -33,22 +42,57 @@ func (t *Nominations) Set(p *Pod, node datasets.NodeID) {
 	}
 	if old != datasets.None {
 		delete(t.nodeOf, p)
-		if t.on[old] = without(slices.Clone(t.on[old]), p); len(t.on[old]) == 0 {
-			delete(t.on, old)
-		}
+		t.replace(old, without(slices.Clone(t.on[old]), p))
 	}
 	if node != datasets.None {
 		if t.nodeOf == nil {
-			t.nodeOf, t.on = map[*Pod]datasets.NodeID{}, map[datasets.NodeID][]*Pod{}
+			t.nodeOf = map[*Pod]datasets.NodeID{}
 		}
-		t.nodeOf[p], t.on[node] = node, append(t.on[node], p)
+		t.nodeOf[p], t.on, p.everNominated = node, extend(t.on, int(node)+1), true
+		t.replace(node, append(t.on[node], p))
 	}
+}
+
+func (t *Nominations) replace(node datasets.NodeID, nominees []*Pod) {
+	if len(nominees) == 0 {
+		t.nodes = without(t.nodes, node)
+	} else if len(t.on[node]) == 0 {
+		t.nodes = append(t.nodes, node)
+	}
+	t.on[node] = nominees
+	if c := t.cluster; c != nil && c.slotOf(node) != noSlot {
+		c.columns.invalidate(c.slotOf(node), len(c.slots))
+	}
+}
+
+// holdsRoom reports whether a nominee's room is closed to pods of some priority.
+func (s *Scheduler) holdsRoom(nominee *Pod, against int32) bool {
+	return nominee.Priority() >= against && (s.policy.Rules.GatedNomineesHoldRoom || !s.Gated(nominee))
 }
 
 // holdsRoomAgainst reports whether a nominee's room is closed to the attempt's pod.
 func (a *attempt) holdsRoomAgainst(nominee *Pod) bool {
-	return nominee != a.pod && nominee.Priority() >= a.pod.Priority() &&
-		(a.rules.GatedNomineesHoldRoom || !a.scheduler.Gated(nominee))
+	return nominee != a.pod && a.scheduler.holdsRoom(nominee, a.pod.Priority())
+}
+
+// contested returns the column for the fit test, and the nodes that need a trial of their own for
+// their nominees' sake. If nominees can matter only by the resources that they take, the column
+// counts them, and a wave of preemptions does not make every decision visit every nominee.
+func (a *attempt) contested() (fit *column, nodes []datasets.NodeID) {
+	table := a.scheduler.nominations
+	if len(table.nodes) == 0 || slices.ContainsFunc(a.tests, func(t test) bool { return t.tally != nil || t.kind == customTest }) {
+		return a.plan.fit.now, table.nodes
+	}
+	own := table.Of(a.pod)
+	if own == datasets.None {
+		return a.scheduler.fitBesideNominees(a.plan), nil
+	}
+	// The column counts the pod against itself, which is harmless only where it does not fit anyway.
+	if n := a.cluster.slotOf(own); n != noSlot && a.fitsBesideNominees(n) {
+		return a.plan.fit.now, table.nodes
+	}
+	a.ownNode[0] = own
+	return a.scheduler.fitBesideNominees(a.plan), a.ownNode[:]
 }
 
 // Displaced returns the pods that lose their nomination when p preempts on a node.

@@ -20,17 +20,19 @@ type Pod struct {
 	// Terminating pods still hold their room. Preempted says that the scheduler stopped it.
 	Terminating, Preempted bool
 
-	placement    int64 // how many placements came before this one
-	templateSlot int   // its position in Template.placed
+	priority      int32
+	everNominated bool
+	placement     int64 // how many placements came before this one
+	templateSlot  int   // its position in Template.placed
 }
 
 // Priority is the pod's priority.
-func (p *Pod) Priority() int32 { return p.Template.Shape.Priority }
+func (p *Pod) Priority() int32 { return p.priority }
 
 // NewPod adds a pending pod of the given shape.
 func (c *Cluster) NewPod(id datasets.PodID, record *datasets.Pod, shape datasets.ShapeID, created datasets.Time) *Pod {
 	p := &Pod{ID: id, Luck: uint64(id), Record: record, Pin: record.Pin, Created: created}
-	p.Template = c.template(shape, record.Labels)
+	p.Template, p.priority = c.template(shape, record.Labels), c.trace.Shapes[shape].Priority
 	p.Template.census(p, 1)
 	return p
 }
@@ -72,7 +74,10 @@ func (c *Cluster) Terminate(p *Pod, preempted bool) {
 // Reshape gives a pod new labels, tolerations, gates or requests.
 func (c *Cluster) Reshape(p *Pod, shape datasets.ShapeID) {
 	template := c.template(shape, p.Record.Labels)
-	c.update(p, func() { p.Template = template })
+	c.update(p, func() { p.Template, p.priority = template, template.Shape.Priority })
+	if p.Node == nil && p.everNominated { // the room that it holds may have changed
+		c.columns.dropAll()
+	}
 }
 
 // Remove takes a pod out of the cluster for good.

@@ -124,7 +124,11 @@ func (a *attempt) hopeful(nodes set) set {
 	}
 	nodes = a.sets.clone(nodes)
 	if slices.Contains(a.plan.profile.Filters, policies.NodeResourcesFit) {
-		nodes.and(a.cluster.refresh(a.scheduler.fitAfterPreemption(a.plan), nodes).members)
+		own := a.nominatedSlot()
+		keepOwn := own != noSlot && nodes.has(own)
+		if nodes.and(a.cluster.refresh(a.scheduler.fitAfterPreemption(a.plan), nodes).members); keepOwn {
+			nodes.add(own)
+		}
 	}
 	return nodes
 }

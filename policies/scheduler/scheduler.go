@@ -12,6 +12,7 @@ import (
 
 // A Scheduler answers for one policy on one cluster.
 type Scheduler struct {
+	id          int
 	cluster     *Cluster
 	policy      *policies.Policy
 	nominations *Nominations
@@ -23,6 +24,8 @@ type Scheduler struct {
 // New returns a scheduler that reads, and never changes, the cluster and the nominations.
 func New(c *Cluster, policy *policies.Policy, nominations *Nominations) *Scheduler {
 	s := &Scheduler{cluster: c, policy: policy, nominations: nominations, ledger: c.ledger(policy.Rules.Accounting)}
+	c.schedulers++
+	s.id, nominations.cluster = c.schedulers, c
 	s.attempt = attempt{scheduler: s, cluster: c, rules: &policy.Rules}
 	return s
 }

@@ -20,12 +20,12 @@ func (a *attempt) enough() int {
 // are found from where the turn says to start.
 func (a *attempt) search() set {
 	c, enough := a.cluster, a.enough()
-	nodes, needFit := a.candidates()
+	nodes, fit := a.candidates()
+	needFit := fit != nil
 	if needFit {
 		// Checking only the nodes that the search meets is cheaper than catching up on many.
-		col := a.plan.fit.now
-		if c.markStale(col); enough == c.liveCount || col.stale.countIn(nodes) <= enough {
-			nodes.and(c.refresh(col, nodes).members)
+		if c.markStale(fit); enough == c.liveCount || fit != a.plan.fit.now || fit.stale.countIn(nodes) <= enough {
+			nodes.and(c.refresh(fit, nodes).members)
 			needFit = false
 		}
 	}

@@ -47,7 +47,8 @@ func (k *Sketch) draw(s stroke) {
 
 // Imagine returns a pending pod that only the sketch knows of.
 func (k *Sketch) Imagine(record *datasets.Pod) *Pod {
-	return &Pod{ID: datasets.None, Record: record, Pin: datasets.None, Template: k.scheduler.cluster.template(record.Shape, record.Labels)}
+	template := k.scheduler.cluster.template(record.Shape, record.Labels)
+	return &Pod{ID: datasets.None, Record: record, Pin: datasets.None, Template: template, priority: template.Shape.Priority}
 }
 
 // Wants reports whether the DaemonSet that a recorded pod belongs to would run one on a node.
@@ -127,11 +128,11 @@ func (k *Sketch) Find(p *Pod, hint *Node, acceptable func(*Node) bool) *Node {
 		return hint
 	}
 	// The columns know nothing of the sketch, so room is checked node by node.
-	nodes, needFit := a.candidates()
+	nodes, fit := a.candidates()
 	start := k.cursor % slot(max(1, len(c.slots)))
 	for _, wrapped := range []bool{false, true} {
 		for n := range nodes.all {
-			if (n < start) == wrapped && (!needFit || a.plan.fit.holds(k.scheduler, n, nil)) && acceptable(c.slots[n]) {
+			if (n < start) == wrapped && (fit == nil || a.plan.fit.holds(k.scheduler, n, nil)) && acceptable(c.slots[n]) {
 				k.cursor = n + 1
 				return c.slots[n]
 			}

@@ -3,7 +3,8 @@ package scheduler
 // A trial is one node with some pods imagined onto it or off it: nominees, and the victims of a
 // preemption. The cluster itself does not change.
 type trial struct {
-	node slot
+	node     slot
+	nominees []*Pod
 	// extra is the change in use of each resource that the pod wants, and deltas that in each
 	// test's count.
 	extra  []int64
@@ -22,6 +23,7 @@ type move struct {
 
 func (t *trial) start(a *attempt, n slot) {
 	t.node, t.moves, t.keepsLog, t.counting = n, t.moves[:0], false, false
+	t.nominees = a.scheduler.nominations.On(a.cluster.slots[n].ID)
 	t.extra = extend(t.extra[:0], len(a.plan.fit.wants))
 	t.deltas = extend(t.deltas[:0], len(a.tests))
 	for i := range a.tests {
@@ -32,10 +34,7 @@ func (t *trial) start(a *attempt, n slot) {
 
 func (a *attempt) imagine(p *Pod, sign int32) {
 	t := &a.trial
-	d := a.scheduler.ledger.demand(a.cluster, p.Template)
-	for i, want := range a.plan.fit.wants {
-		t.extra[i] += int64(sign) * d.of(want.resource)
-	}
+	a.plan.fit.add(a.scheduler, t.extra, p, int64(sign))
 	if t.keepsLog {
 		t.moves = append(t.moves, move{p, sign})
 	}
@@ -95,10 +94,7 @@ func (a *attempt) failureBesideNominees() *test {
 }
 
 func (a *attempt) imagineNominees(sign int32) (found bool) {
-	if len(a.scheduler.nominations.on) == 0 {
-		return false
-	}
-	for _, nominee := range a.scheduler.nominations.On(a.cluster.slots[a.trial.node].ID) {
+	for _, nominee := range a.trial.nominees {
 		if a.holdsRoomAgainst(nominee) {
 			a.imagine(nominee, sign)
 			found = true
