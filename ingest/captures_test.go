@@ -38,7 +38,9 @@ func TestCapturesMatchTheSchedulersAccount(t *testing.T) {
 			trace := read(t, ingest.Options{}, folder)
 			checkLosses(t, trace)
 			// A kubelet may report a pod's end in the middle of its forced deletion.
-			if n := count(trace, func(c datasets.Change) bool { return c.Inferred && c.At >= trace.Start && c.Kind != datasets.PodFinished }); n > 0 {
+			if n := count(trace, func(c datasets.Change) bool {
+				return c.Inferred && c.At >= trace.Start && c.Kind != datasets.PodFinished
+			}); n > 0 {
 				t.Errorf("%d changes were inferred inside a complete log", n)
 			}
 			checkCounts(t, trace, folder)

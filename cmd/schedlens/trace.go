@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +12,6 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest"
 )
-
-const ballastBytes = 96 << 20
 
 // A traceInput loads the TRACE arguments of a command.
 type traceInput struct {
@@ -67,9 +64,7 @@ func (in *traceInput) loadAnyway(command *cobra.Command, paths []string) (*datas
 func (in *traceInput) read(command *cobra.Command, paths []string) (*datasets.Trace, error) {
 	stored := slices.IndexFunc(paths, func(path string) bool { return datasets.KindOf(path) != datasets.NotAFolder })
 	if stored < 0 {
-		// Nearly all that ingest allocates stays live, so early collections free nothing and cost a
-		// tenth of its time. Memory that is never touched puts them off, and takes up no room.
-		defer runtime.KeepAlive(make([]byte, ballastBytes))
+		defer paceCollector()()
 		bar := startReadProgress(command)
 		defer bar.stop()
 		trace, err := ingest.Read(command.Context(), paths, ingest.Options{Stdin: command.InOrStdin(), Cluster: in.cluster, Progress: bar.set})

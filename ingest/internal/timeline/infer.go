@@ -84,10 +84,8 @@ func (s *story) inferRest() {
 
 // boundByScheduler looks for evidence of who made a binding that was not logged whole.
 func (s *story) boundByScheduler() bool {
-	if e := s.scheduled[s.uid]; e != nil && s.state.Template != nil {
-		return watchedBinder(s.state.Template) == datasets.Scheduler
-	} else if e != nil {
-		return true
+	if s.scheduled[s.uid] {
+		return s.state.Template == nil || watchedBinder(s.state.Template) == datasets.Scheduler
 	}
 	return slices.ContainsFunc(s.logged, func(w *record.Write) bool { return w.Verb == record.Bind && w.Agent.Actor == datasets.Scheduler })
 }

@@ -87,7 +87,7 @@ func (s *story) nodeAtBirth(first *record.Write) string {
 	if s.creation != nil && s.creation.Whole() {
 		return s.creation.Body.(*record.PodState).Node
 	}
-	bound := s.scheduled[s.uid] != nil || slices.ContainsFunc(s.logged, func(w *record.Write) bool { return w.Verb == record.Bind })
+	bound := s.scheduled[s.uid] || slices.ContainsFunc(s.logged, func(w *record.Write) bool { return w.Verb == record.Bind })
 	if pod := first.Body.(*record.PodState); pod.Template.Shape.Mirror || pod.Scheduled == 0 && !bound {
 		return pod.Node
 	}

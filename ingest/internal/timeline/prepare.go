@@ -91,7 +91,7 @@ func (b *builder) foldEvents(sightings []*record.Event) []*record.Event {
 	b.trace.Events = slices.Grow(b.trace.Events, len(events))
 	for _, e := range events {
 		if b.trace.Events = append(b.trace.Events, e.Event); e.Reason == "Scheduled" && e.Kind == "Pod" {
-			b.scheduled[e.UID] = e
+			b.scheduled[e.UID] = true
 		}
 	}
 	return events

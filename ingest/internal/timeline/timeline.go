@@ -30,7 +30,7 @@ type builder struct {
 	nodes     map[string]datasets.NodeID
 	arrivals  map[datasets.NodeID]datasets.Time
 	messages  map[string]int32
-	scheduled map[string]*record.Event // by the pod's UID
+	scheduled map[string]bool // the UIDs of the pods that have a Scheduled event
 	shapes    shapes
 	groups    map[string]datasets.NodeGroupStatus
 	// releases counts bindings by the scheduler's version.
@@ -42,7 +42,7 @@ type builder struct {
 func Build(pile *record.Pile, files []string) *datasets.Trace {
 	b := &builder{
 		trace: &datasets.Trace{}, nodes: map[string]datasets.NodeID{}, arrivals: map[datasets.NodeID]datasets.Time{},
-		messages: map[string]int32{}, scheduled: map[string]*record.Event{}, shapes: newShapes(),
+		messages: map[string]int32{}, scheduled: map[string]bool{}, shapes: newShapes(),
 		groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
 	}
 	var events []*record.Event
@@ -57,10 +57,12 @@ func Build(pile *record.Pile, files []string) *datasets.Trace {
 	b.setWindow(writes, pile)
 	b.count(writes)
 	b.trace.Records = int64(len(writes) + len(events))
-	b.trace.Changes = make([]datasets.Change, 0, len(writes))
 	pile.Writes, pile.Events = nil, nil
-	for _, l := range b.lives(writes) {
+	lives := b.lives(writes)
+	b.trace.Pods, b.trace.Changes = make([]datasets.Pod, 0, len(lives)), make([]datasets.Change, 0, b.trace.Records)
+	for i, l := range lives {
 		b.tell(l)
+		lives[i] = nil // so that the records' memory goes as the trace's comes
 	}
 	b.trace.Changes = sortByTime(b.trace.Changes)
 	trace := renumber(b.trace, true)
@@ -101,7 +103,6 @@ func (b *builder) tell(l *life) {
 	if l.next != nil {
 		l.next.floor = floor
 	}
-	l.logged, l.seen = nil, nil
 }
 
 // afterWindow reports whether a time from a snapshot may be later than the log's end.

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+)
+
+// paceCollector sets the garbage collector's pace for ingest until stop is called. Nearly all that
+// ingest allocates stays live. So by default a small heap is collected often for nothing, and a
+// large one is allowed to double.
+func paceCollector() (stop func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	usual := debug.SetGCPercent(headroomPercent())
+	stopped := make(chan struct{})
+	var pacing sync.WaitGroup
+	pacing.Go(func() {
+		for ticks := time.Tick(20 * time.Millisecond); ; {
+			select {
+			case <-ticks:
+				debug.SetGCPercent(headroomPercent())
+			case <-stopped:
+				debug.SetGCPercent(usual)
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		pacing.Wait()
+	}
+}
+
+// headroomPercent lets the heap grow by a fixed amount, or by a fixed share once that is more.
+func headroomPercent() int {
+	const headroom, leastPercent, leastHeap = 144 << 20, 20, 4 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return int(max(leastPercent, 100*headroom/max(live[0].Value.Uint64(), leastHeap)))
+}
