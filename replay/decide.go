@@ -9,16 +9,9 @@ import (
 
 // decide makes one scheduling attempt and carries it out.
 func (s *Simulation) decide(p *pod) {
-	turn := scheduler.Drawn(s.now, s.options.Seed)
-	if s.options.FollowRecord && p.life != nil {
-		turn.Prefer, turn.SearchFrom = p.life.Node, p.life.Node
-	}
-	s.options.Watch.attempt(s, p, turn)
-	decision := s.Scheduler.Schedule(p.Pod, turn)
-	s.rival.ask(p, turn, &decision)
 	s.result.Attempts++
 	s.idleAt = s.now.Add(s.Script.ServiceTime)
-
+	decision := s.schedule(p)
 	if decision.Node != datasets.None {
 		boundVolumes := s.Scheduler.BindVolumes(p.Pod, decision.Node)
 		s.bind(p, decision.Node, Bound)
@@ -29,6 +22,21 @@ func (s *Simulation) decide(p *pod) {
 		s.fail(p, &decision)
 	}
 	s.afterTurn(p)
+}
+
+func (s *Simulation) schedule(p *pod) scheduler.Decision {
+	if node := s.options.Watch.recalls(p, s.idleAt); node != datasets.None {
+		s.Cluster.Snapshot()
+		return scheduler.Decision{Node: node}
+	}
+	turn := scheduler.Drawn(s.now, s.options.Seed)
+	if s.options.FollowRecord && p.life != nil {
+		turn.Prefer, turn.SearchFrom = p.life.Node, p.life.Node
+	}
+	s.options.Watch.attempt(s, p, turn)
+	decision := s.Scheduler.Schedule(p.Pod, turn)
+	s.rival.ask(p, turn, &decision)
+	return decision
 }
 
 func (s *Simulation) fail(p *pod, d *scheduler.Decision) {

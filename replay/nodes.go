@@ -25,6 +25,9 @@ func (s *Simulation) NewNodeID(name string) datasets.NodeID {
 
 // SetNode adds a node or updates it. The simulation keeps state, which must not change.
 func (s *Simulation) SetNode(id datasets.NodeID, state *datasets.NodeState) {
+	if s.amender != nil {
+		state = s.amender.AmendNode(id, state)
+	}
 	node := s.Cluster.Node(id)
 	old := node.State
 	s.Cluster.SetNode(id, node.Name, state)

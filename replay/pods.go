@@ -59,7 +59,7 @@ func (s *Simulation) createRecorded(id datasets.PodID) *pod {
 	if record.Shape == datasets.None || life.Freed != 0 && s.Script.precedesWindow(life.Freed) {
 		return nil
 	}
-	p := s.newPod(id, record, record.Shape)
+	p := s.newPod(id, record)
 	p.life, p.replica = life, life.first
 	p.managed = life.Decided && s.manages(p)
 	s.steps.check(s, p)
@@ -74,8 +74,11 @@ func (s *Simulation) createRecorded(id datasets.PodID) *pod {
 	return s.pods[id]
 }
 
-func (s *Simulation) newPod(id datasets.PodID, record *datasets.Pod, shape datasets.ShapeID) *pod {
-	p := &pod{Pod: s.Cluster.NewPod(id, record, shape, s.now), replica: id}
+func (s *Simulation) newPod(id datasets.PodID, record *datasets.Pod) *pod {
+	if s.amender != nil {
+		s.amender.AmendPod(id, record)
+	}
+	p := &pod{Pod: s.Cluster.NewPod(id, record, record.Shape, s.now), replica: id}
 	s.pods[id], p.since = p, s.now
 	s.outcome(p).Created = s.now
 	s.revision++
@@ -116,7 +119,7 @@ func (s *Simulation) newSynthetic(record *datasets.Pod, origin datasets.PodID) *
 	id := datasets.PodID(len(s.pods))
 	s.pods, s.result.Outcomes = append(s.pods, nil), append(s.result.Outcomes, absent)
 	s.result.Synthetic = append(s.result.Synthetic, SyntheticPod{record, origin})
-	p := s.newPod(id, record, record.Shape)
+	p := s.newPod(id, record)
 	p.managed, p.Luck = true, uint64(origin)
 	// Only the part after the recorded UID is the same whatever the trace calls things.
 	for _, b := range []byte(record.UID[min(len(record.UID), len(s.Trace.Pods[origin].UID)):]) {

@@ -39,6 +39,16 @@ type Process interface {
 	Replays(s *Simulation, change *datasets.Change) bool
 }
 
+// An Amender edits nodes and pods on their way into the cluster, whoever sends them.
+type Amender interface {
+	// AmendNode returns state, or a changed copy. The ID is None for a node that is only imagined.
+	// Amending its own result changes nothing more.
+	AmendNode(id datasets.NodeID, state *datasets.NodeState) *datasets.NodeState
+	// AmendPod may change the record's shape. Only an amender that has its own copy of the
+	// trace's pods may do so.
+	AmendPod(id datasets.PodID, record *datasets.Pod)
+}
+
 // A Simulation is one policy's own cluster in virtual time. Processes may read Cluster and ask
 // Scheduler, and change things only through the methods here, or undo what they tried.
 type Simulation struct {
@@ -63,6 +73,8 @@ type Simulation struct {
 	steps    steps
 	stays    []int // by NodeID: its position in result.Nodes
 	rival    *rival
+	// amender, if set, edits nodes and pods on their way into the cluster.
+	amender Amender
 	// onFailure, if set, hears of each attempt that marks a pod unschedulable.
 	onFailure func(*scheduler.Pod)
 	result    Result

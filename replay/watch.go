@@ -19,11 +19,28 @@ type Watch struct {
 	UID string
 	// OnDecision, if set, is shown the cluster as it was for each attempt that becomes Story.Decision.
 	OnDecision func(s *Simulation, p *scheduler.Pod, turn scheduler.Turn)
+	// Known, if set, has the bindings of an earlier run with the same options, by PodID. Other pods
+	// then take their nodes from it, which is many times faster than deciding again.
+	Known []Binding
 
 	Story Story
 	// Rival is the rival policy's table for Story.Decision, if the simulation has a rival.
 	Rival *Table
 	gone  bool
+}
+
+// A Binding is when and where a pod was bound.
+type Binding struct {
+	At   datasets.Time
+	Node datasets.NodeID
+}
+
+// recalls returns the node that an attempt ending at some time is known to bind another pod to, or None.
+func (w *Watch) recalls(p *pod, at datasets.Time) datasets.NodeID {
+	if w == nil || int(p.ID) >= len(w.Known) || w.Known[p.ID].At != at || w.follows(p) {
+		return datasets.None
+	}
+	return w.Known[p.ID].Node
 }
 
 func (w *Watch) follows(p *pod) bool { return w != nil && p.Record.UID == w.UID }

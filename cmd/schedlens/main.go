@@ -48,7 +48,7 @@ func run() int {
 		return exitDone
 	}
 	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted; nothing was written")
+		err = errors.New("interrupted; no output was left half-written")
 	}
 	status := exitError
 	if withStatus, ok := errors.AsType[statusError](err); ok {

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 )
@@ -40,12 +41,16 @@ func (r *Run) follow(ctx context.Context, uid string, progress func(float64), in
 	if c.Mode == Shadow {
 		return c.explainShadow(ctx, uid)
 	}
+	outcomes, err := r.LoadOutcomes()
+	if err != nil {
+		return nil, err
+	}
 	e, meter := &Explanation{}, newMeter(len(Sides), progress)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, side := range Sides {
 		group.Go(func() error {
 			options, _ := c.options(side, true, c.Seed)
-			options.Progress, options.Watch = meter.part(), &replay.Watch{UID: uid}
+			options.Progress, options.Watch = meter.part(), &replay.Watch{UID: uid, Known: bindings(trace, outcomes, side)}
 			if side == Candidate {
 				options.Watch.OnDecision = inspect
 			}
@@ -60,6 +65,28 @@ func (r *Run) follow(ctx context.Context, uid string, progress func(float64), in
 		return nil, err
 	}
 	return e, r.addLoops(e, uid)
+}
+
+// bindings returns where one side bound the recorded pods, as far as the nodes are recorded ones.
+func bindings(trace *datasets.Trace, outcomes []OutcomeRow, side Side) []replay.Binding {
+	nodes := make(map[string]datasets.NodeID, len(trace.Nodes))
+	for id, node := range trace.Nodes {
+		nodes[node.Name] = datasets.NodeID(id)
+	}
+	known, id := make([]replay.Binding, len(trace.Pods)), 0
+	for i := range outcomes {
+		o := &outcomes[i]
+		if o.Side != side || o.Fate != replay.Bound {
+			continue
+		}
+		for id < len(known) && trace.Pods[id].UID != o.UID { // the rows are in the order of the pods
+			id++
+		}
+		if node, recorded := nodes[o.Node]; recorded && id < len(known) {
+			known[id] = replay.Binding{At: o.Bound, Node: node}
+		}
+	}
+	return known
 }
 
 // addLoops puts the autoscaler's verdicts on a pod into its timelines.

@@ -89,10 +89,17 @@ func totals(runs []Pair[[]measure]) []Total {
 		if t.Mean = t.Pair; len(t.Paired) > 0 {
 			t.Mean = Pair[float64]{sum.Baseline / float64(len(t.Paired)), sum.Candidate / float64(len(t.Paired))}
 		}
-		t.Changed = oneSided(t.Paired) && t.Unit.Format(math.Abs(t.Mean.Candidate-t.Mean.Baseline)) != t.Unit.Format(0)
+		t.Changed = oneSided(t.Paired) && t.visible()
 		all[i] = t
 	}
 	return all
+}
+
+// visible reports whether the mean difference shows in print. A wait must also move by a hundredth,
+// because one pod more or less in the queue shifts every later one by a service time.
+func (t *Total) visible() bool {
+	difference := math.Abs(t.Mean.Candidate - t.Mean.Baseline)
+	return t.Unit.Format(difference) != t.Unit.Format(0) && (t.Unit != Time || difference >= t.Mean.Baseline/100)
 }
 
 // oneSided is a sign test, in which a pair that does not differ counts for neither side.
@@ -184,6 +191,6 @@ func (v *view) packing() []measure {
 	return []measure{
 		{TotalNodesInUse, "nodes in use at the end", Items, inUse},
 		{TotalUnderused, "nodes in use, under half full", Items, underused},
-		{TotalBusyHours, "node-hours in use", NodeHours, busy.Sub(0).Hours()},
+		{TotalBusyHours, "hours that nodes had pods", NodeHours, busy.Sub(0).Hours()},
 	}
 }

@@ -1,0 +1,81 @@
+package diff
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+func loaded[T any](t *testing.T, load func() (T, error)) T {
+	t.Helper()
+	rows, err := load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
+
+func storedRun(t *testing.T, recipe datasets.Recipe, candidate string) (made, opened *Run) {
+	t.Helper()
+	trace := generate(t, recipe)
+	r := request(t, trace, "", candidate)
+	r.Seeds = 2
+	made = loaded(t, func() (*Run, error) { return Compare(t.Context(), trace, r, nil) })
+	dir := filepath.Join(t.TempDir(), "run")
+	if err := made.Save(t.Context(), dir, nil); err != nil {
+		t.Fatal(err)
+	}
+	return made, loaded(t, func() (*Run, error) { return Open(t.Context(), dir) })
+}
+
+func TestStoredRunOpensWhole(t *testing.T) {
+	made, opened := storedRun(t, datasets.Recipe{Workload: "mixed", Nodes: 20, Pods: 400, Seed: 1}, "1.36")
+	type whole struct {
+		Summary  Summary
+		Findings []Finding
+		Diffs    []Diff
+		Outcomes []OutcomeRow
+		Nodes    []NodeRow
+	}
+	gather := func(r *Run) whole {
+		return whole{r.Summary, r.Findings, loaded(t, r.LoadDiffs), loaded(t, r.LoadOutcomes), loaded(t, r.LoadNodes)}
+	}
+	if made.Direct == 0 || made.Direct == made.Diffs {
+		t.Fatalf("%d diffs, %d direct; the test needs both kinds", made.Diffs, made.Direct)
+	}
+	if difference := cmp.Diff(gather(made), gather(opened), cmpopts.EquateEmpty()); difference != "" {
+		t.Error(difference)
+	}
+}
+
+// An explanation is worked out afresh, from other pods' stored bindings, and must match the run.
+func TestExplanationsAgreeWithTheStoredRun(t *testing.T) {
+	for candidate, recipe := range map[string]datasets.Recipe{
+		"1.36":                  {Workload: "mixed", Nodes: 150, Pods: 400, Seed: 2},
+		"preemption=off":        {Workload: "preemption", Nodes: 12, Pods: 60, Seed: 3},
+		"scoring=MostAllocated": {Workload: "week-full", Nodes: 10, Pods: 900, Seed: 4},
+	} {
+		_, run := storedRun(t, recipe, candidate)
+		diffs := loaded(t, run.LoadDiffs)
+		if len(diffs) == 0 {
+			t.Fatalf("%+v has no diffs to explain", recipe)
+		}
+		for i := len(diffs) - 1; i >= 0; i -= 1 + len(diffs)/12 {
+			d := &diffs[i]
+			e := loaded(t, func() (*Explanation, error) { return run.Explain(t.Context(), d.UID, nil) })
+			for _, side := range Sides {
+				if p, table := d.Of(side), e.Of(side).Decision; p.Fate == replay.Bound && (table == nil || table.Chosen != p.Node) {
+					t.Errorf("%+v: %s is on %s under the %s, and is explained as %+v", recipe, d.PodName(), p.Node, side, table)
+				}
+			}
+			if decided := d.Candidate.Fate == replay.Bound && d.Baseline.Fate == replay.Bound && d.Baseline.Node != d.Candidate.Node; decided && !d.Direct && e.Rival.Chosen != d.Candidate.Node {
+				t.Errorf("%+v: %s is a knock-on, but the baseline would choose %s, not %s", recipe, d.PodName(), e.Rival.Chosen, d.Candidate.Node)
+			}
+		}
+	}
+}
