@@ -49,6 +49,9 @@ block:
 	ADDQ    $64, DI
 	MASK(Y8, AX)
 	MASK(Y9, BX)
+	MOVQ    BX, R11
+	ORQ     R10, R11
+	JZ      unescaped
 
 	// R11 gets the bytes that follow an odd run of backslashes. The subtraction carries
 	// through each run, which flips the alternating bits if it starts on an odd one.
@@ -57,8 +60,6 @@ block:
 	ORQ   R13, R12
 	SUBQ  CX, R12
 	XORQ  R13, R12
-	MOVQ  BX, R11
-	ORQ   R10, R11
 	XORQ  R12, R11
 	ANDQ  BX, R12
 	SHRQ  $63, R12
@@ -66,6 +67,7 @@ block:
 
 	// A carry-less product with all ones sets the bits from each opening quote to its closing
 	// one. R11 gains those.
+unescaped:
 	ANDNQ      AX, R11, AX
 	VMOVQ      AX, X2
 	VPCLMULQDQ $0, X13, X2, X2
@@ -75,28 +77,29 @@ block:
 	SARQ       $63, AX
 	MOVQ       AX, R9
 
-	// Square brackets differ from braces by the bit of a space. Empty pairs, which fill managed
-	// fields, cancel out.
+	// Square brackets differ from braces by the bit of a space.
 	VPOR  Y12, Y0, Y0
 	VPOR  Y12, Y1, Y1
 	MASK(Y10, AX)
 	MASK(Y11, BX)
 	ANDNQ AX, R11, AX // opening
 	ANDNQ BX, R11, BX // closing
-	LEAQ  (AX)(AX*1), CX
-	ANDQ  BX, CX
-	XORQ  CX, BX
-	SHRQ  $1, CX
-	XORQ  CX, AX
 
-	// Too few closing brackets to get back to depth 1 mean that the block has no marks.
-	POPCNTQ BX, CX
-	MOVQ    R8, DX
-	SUBQ    CX, DX
-	CMPQ    DX, $1
+	// An addition carries each opening bracket to the bracket after it. If the closing ones that
+	// this leaves are too few to get back to depth 1, the block has no marks.
+	MOVQ    AX, CX
+	ORQ     BX, CX
+	NOTQ    CX
+	LEAQ    (CX)(AX*2), CX
+	ANDNQ   BX, CX, CX
+	POPCNTQ CX, CX
+	INCQ    CX
+	CMPQ    R8, CX
 	JLE     shallow
 	POPCNTQ AX, AX
-	LEAQ    (DX)(AX*1), R8
+	POPCNTQ BX, BX
+	ADDQ    AX, R8
+	SUBQ    BX, R8
 	XORL    CX, CX
 
 next:
