@@ -187,11 +187,15 @@ func setUp(t testing.TB, script *replay.Script, policy *policies.Policy) *Setup 
 	return setup
 }
 
-func simulate(t testing.TB, script *replay.Script, policy *policies.Policy, options Options, seed uint64, others ...replay.Process) run {
+func simulate(t testing.TB, script *replay.Script, policy *policies.Policy, options Options, seed uint64) run {
 	t.Helper()
-	process := setUp(t, script, policy).NewProcess(options)
+	return finish(t, script, policy, setUp(t, script, policy).NewProcess(options), seed)
+}
+
+func finish(t testing.TB, script *replay.Script, policy *policies.Policy, process *Process, seed uint64, others ...replay.Process) run {
+	t.Helper()
 	result, err := replay.Simulate(t.Context(), script, replay.Options{
-		Policy: policy, Seed: seed, FollowRecord: options.FollowRecord, Processes: append([]replay.Process{process}, others...),
+		Policy: policy, Seed: seed, FollowRecord: process.options.FollowRecord, Processes: append([]replay.Process{process}, others...),
 	})
 	if err != nil {
 		t.Fatal(err)

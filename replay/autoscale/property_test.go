@@ -1,0 +1,114 @@
+package autoscale
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// eachCase calls f with small generated days, under random settings.
+func eachCase(t *testing.T, f func(t *testing.T, script *replay.Script, spec, other string, seed uint64)) {
+	choices := [][]string{
+		{"1.23", "1.29", "1.34", "1.36"},
+		{"scoring=LeastAllocated", "scoring=MostAllocated"},
+		{"autoscaler.filter=packing", "autoscaler.filter=simple"},
+		{"autoscaler.expander=random", "autoscaler.expander=least-waste", "autoscaler.expander=most-pods"},
+		{"autoscaler.scale-down-utilization-threshold=0.5", "autoscaler.scale-down-utilization-threshold=0.8"},
+		{"autoscaler.expendable-pods-priority-cutoff=-10", "autoscaler.max-drain-parallelism=3"},
+		{"autoscaler.scan-interval=1m"},
+	}
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			trace, err := datasets.Generate(datasets.Recipe{Workload: "day", Nodes: 16, Pods: 1500, Seed: seed})
+			if err != nil {
+				t.Fatal(err)
+			}
+			random, specs := rand.New(rand.NewPCG(seed, 1)), [2]string{}
+			for i := range specs {
+				for _, options := range choices {
+					specs[i] += options[random.IntN(len(options))] + ","
+				}
+			}
+			f(t, replay.NewScript(trace), specs[0], specs[1], seed)
+		})
+	}
+}
+
+func expectSame(t *testing.T, a, b run) {
+	t.Helper()
+	if total := a.Total(); total.Added == 0 || total.Removed == 0 {
+		t.Fatalf("the case is too quiet to show anything: %+v", total)
+	}
+	if diff := cmp.Diff(a.simulated.Outcomes, b.simulated.Outcomes) + cmp.Diff(a.log(ScaleUp, ScaleDown), b.log(ScaleUp, ScaleDown)); diff != "" {
+		t.Errorf("the runs differ:\n%.2000s", diff)
+	}
+}
+
+// A watcher calls a function every so often.
+type watcher struct {
+	every time.Duration
+	look  func(*replay.Simulation)
+}
+
+func (w watcher) Start(s *replay.Simulation) {
+	s.Every(w.every, func() bool { w.look(s); return false })
+}
+func (watcher) Replays(*replay.Simulation, *datasets.Change) bool { return true }
+
+func TestSkippingIdleLoopsChangesNothing(t *testing.T) {
+	eachCase(t, func(t *testing.T, script *replay.Script, spec, _ string, seed uint64) {
+		policy := parse(t, spec)
+		restless := setUp(t, script, policy).NewProcess(Options{Journal: true})
+		all := finish(t, script, policy, restless, seed, watcher{20 * time.Second, func(*replay.Simulation) { restless.stale = true }})
+		some := simulate(t, script, policy, Options{Journal: true}, seed)
+		if expectSame(t, all, some); some.BusyLoops >= all.BusyLoops {
+			t.Errorf("%d loops of %d were worked out, so none was skipped", some.BusyLoops, all.BusyLoops)
+		}
+	})
+}
+
+func TestAskingARivalChangesNothing(t *testing.T) {
+	eachCase(t, func(t *testing.T, script *replay.Script, spec, other string, seed uint64) {
+		own, rival := parse(t, spec), parse(t, other+"autoscaler.scale-down-unneeded-time=3m")
+		setup := setUp(t, script, own)
+		rivalry := setup.Rivalry(own, rival, setUp(t, script, rival), policies.Diff(rival, own))
+		asking := finish(t, script, own, setup.NewProcess(Options{Journal: true, Rivalry: rivalry}), seed)
+		if expectSame(t, asking, simulate(t, script, own, Options{Journal: true}, seed)); asking.Exercised["autoscaler.scale-down-unneeded-time"] == 0 {
+			t.Errorf("the rival never disagreed on the unneeded time: %v", asking.Exercised)
+		}
+	})
+}
+
+func TestAnonymizingChangesNothing(t *testing.T) {
+	eachCase(t, func(t *testing.T, script *replay.Script, spec, _ string, seed uint64) {
+		plain := simulate(t, script, parse(t, spec), Options{}, seed)
+		expectSame(t, plain, simulate(t, replay.NewScript(datasets.Anonymize(script.Trace, []byte("key"))), parse(t, spec), Options{}, seed))
+	})
+}
+
+func TestNoNodeIsOverfullAndEachRunsEveryDaemonSetOnce(t *testing.T) {
+	eachCase(t, func(t *testing.T, script *replay.Script, spec, _ string, seed uint64) {
+		policy := parse(t, spec)
+		process := setUp(t, script, policy).NewProcess(Options{})
+		finish(t, script, policy, process, seed, watcher{7*time.Minute + time.Second, func(s *replay.Simulation) {
+			for node := range s.Cluster.Nodes() {
+				daemons := 0
+				for _, p := range node.Pods {
+					if !replay.Drainable(p.Template.Shape) {
+						daemons++
+					}
+				}
+				if cpu := s.Scheduler.Requested(node, datasets.CPU); daemons != len(process.daemons) || cpu > node.State.Allocatable.Get(datasets.CPU) {
+					t.Fatalf("at %s, %s has %d DaemonSet pods and %dm requested", s.Now(), node.Name, daemons, cpu)
+				}
+			}
+		}})
+	})
+}
