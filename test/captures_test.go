@@ -98,8 +98,13 @@ type attempt struct {
 
 // truth returns the capture's attempts, in the order in which they were made.
 func (c *capture) truth(t *testing.T) []attempt {
+	return readLines[attempt](t, filepath.Join(c.dir, "truth.jsonl.zst"))
+}
+
+// readLines reads a compressed file of JSON lines.
+func readLines[T any](t *testing.T, path string) []T {
 	t.Helper()
-	file, err := os.Open(filepath.Join(c.dir, "truth.jsonl.zst"))
+	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,14 +114,14 @@ func (c *capture) truth(t *testing.T) []attempt {
 		t.Fatal(err)
 	}
 	defer text.Close()
-	var attempts []attempt
+	var rows []T
 	for decoder := jsontext.NewDecoder(text); ; {
-		var a attempt
-		if err := json.UnmarshalDecode(decoder, &a); errors.Is(err, io.EOF) {
-			return attempts
+		var row T
+		if err := json.UnmarshalDecode(decoder, &row); errors.Is(err, io.EOF) {
+			return rows
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		attempts = append(attempts, a)
+		rows = append(rows, row)
 	}
 }
