@@ -27,10 +27,10 @@ type canvas interface {
 type depth struct {
 	// cards is the number of findings told in full, and rows the length of any other list.
 	cards, rows int
-	// nested gives each run of a fleet its whole report, and not only its verdict.
-	nested bool
-	// passing gives a part to the runs that pass too, for the matrix to link to.
-	passing bool
+	// linked gives each run of a fleet a part for the matrix to link to, even if it passes.
+	linked bool
+	// paged says that a part is seen only by following its link, and so has room for a whole report.
+	paged bool
 }
 
 // A tone colours what words already say.

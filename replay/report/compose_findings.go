@@ -107,6 +107,9 @@ func scores(e *diff.Example, by diff.Side) table {
 	return t
 }
 
+// fewestTotals covers those of the whole cluster, which come before those of each node group.
+const fewestTotals = 20
+
 func (c composer) totals() {
 	seeds := c.Reproduce.Seeds
 	c.section("Totals")
@@ -114,10 +117,7 @@ func (c composer) totals() {
 	if seeds > 0 {
 		t.Columns = append(t.Columns, column{"Range", word})
 	}
-	for i := range c.Totals.Figures {
-		t.Rows = append(t.Rows, totalRow(&c.Totals.Figures[i])[:len(t.Columns)])
-	}
-	c.table(t)
+	list(c, max(c.rows, fewestTotals), t, c.Totals.Figures, func(total *diff.Total) []cell { return totalRow(total)[:len(t.Columns)] })
 	if seeds >= diff.FewestSeeds {
 		c.remark(fmt.Sprintf("Figures are means over %d further seeds, which settle ties differently, and the range is that of the change. "+
 			"A change marked ~ is within noise. Findings and charts are of seed %d.", seeds, c.Reproduce.Seed))

@@ -13,6 +13,9 @@ import (
 // severity lists the outcomes of cells, worst first.
 var severity = []gate.Outcome{gate.Fail, Broken, gate.NotEnoughEvidence, gate.Pass}
 
+// mostWhole is the most cells whose whole reports fit on one page. More get their verdicts only.
+const mostWhole = 150
+
 func partID(cell int) string { return "cell-" + strconv.Itoa(cell+1) }
 
 func (f *Fleet) compose(on canvas, d depth) {
@@ -25,24 +28,24 @@ func (f *Fleet) compose(on canvas, d depth) {
 	})
 	// A cell needs far less room than a finding, and a page has room for all of them.
 	listed, attention := firstOf(worst, 20*d.rows), worst[:len(worst)-f.Verdict.Cells[gate.Pass]]
-	if !d.passing {
+	if !d.linked {
 		worst = attention
 	}
 	told := firstOf(worst, d.rows)
-	if d.nested {
+	if d.paged {
 		told = listed
 	}
 	on.title("Fleet review", diff.Count(len(f.Clusters), "cluster")+", "+diff.Count(len(f.Candidates), "candidate"))
 	on.banner(f.banner())
 	f.matrix(on, listed, told)
-	if d.nested && len(attention) > 0 {
+	if d.paged && len(attention) > 0 {
 		f.attention(on, firstOf(attention, len(told)))
 	}
 	if rest := len(worst) - len(told); rest > 0 {
 		on.remark(fmt.Sprintf("The details of %s are left out here, none worse than those shown; the JSON report has them.", diff.Count(rest, "more cell")))
 	}
 	for _, at := range told {
-		on.part(partID(at), f.Cells[at].name(), func() { f.Cells[at].compose(on, d) })
+		on.part(partID(at), f.Cells[at].name(), func() { f.Cells[at].compose(on, d, d.paged && len(f.Cells) <= mostWhole) })
 	}
 }
 
@@ -147,18 +150,19 @@ func (f *Fleet) matrix(on canvas, listed, told []int) {
 	omit(on, len(f.Clusters)-len(t.Rows))
 }
 
-func (c *Cell) compose(on canvas, d depth) {
+func (c *Cell) compose(on canvas, d depth, whole bool) {
 	if c.Report == nil {
 		on.banner(banner{Tone: bad, Word: outcomes[Broken].Text, Text: "The candidate could not be replayed on this cluster.", Reasons: strings.Split(c.Error, "\n")})
 		return
 	}
 	run := composer{c.Report, on, d}
-	if d.nested {
+	if whole {
 		run.whole()
-	} else {
-		run.verdict()
-		run.breaches()
-		run.acceptances()
+		on.remark("The run is stored in " + c.Run + ".")
+		return
 	}
-	on.remark("The run is stored in " + c.Run + ".")
+	run.verdict()
+	run.breaches()
+	run.acceptances()
+	on.remark("The rest is left out here; report on " + c.Run + " for all of it.")
 }

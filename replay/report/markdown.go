@@ -22,17 +22,18 @@ func clip(text string) string {
 }
 
 var (
-	markup = regexp.MustCompile("[\\\\`*_\\[\\]<|~&$]|^[-+>#=]")
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]<|~&$]")
 	// live starts a mention, a reference or a bare link. A forge finds those after escapes are undone.
-	live     = regexp.MustCompile(`(?i)@|#\b|:/|\bwww\b|\bgh-`)
-	numbered = regexp.MustCompile(`^(\d+)([.)] )`)
+	live = regexp.MustCompile(`(?i)@|#\b|:/|\bwww\b|\bgh-`)
+	// opening starts a list, a quotation, a heading or a rule.
+	opening = regexp.MustCompile(`^(?:(\d+)([.)] )|([>#=]|[-+]\D))`)
 )
 
 // escape keeps text as text, in a paragraph or a cell.
 func escape(text string) string {
 	const wordJoiner = "&#8288;"
 	text = markup.ReplaceAllString(strings.TrimSpace(clip(text)), `\$0`)
-	return live.ReplaceAllString(numbered.ReplaceAllString(text, `$1\$2`), "${0}"+wordJoiner)
+	return live.ReplaceAllString(opening.ReplaceAllString(text, `$1\$2$3`), "${0}"+wordJoiner)
 }
 
 func (m *markdownCanvas) block(text string) {

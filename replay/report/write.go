@@ -51,8 +51,8 @@ const (
 
 var (
 	textDepth     = depth{cards: 10, rows: 100}
-	markdownDepth = depth{cards: 10, rows: 100, passing: true}
-	htmlDepth     = depth{cards: 10, rows: 500, nested: true, passing: true}
+	markdownDepth = depth{cards: 10, rows: 100, linked: true}
+	htmlDepth     = depth{cards: 10, rows: 500, paged: true, linked: true}
 )
 
 // Write renders a document.
@@ -98,6 +98,6 @@ func within(size int, d depth, render func(depth) (string, error)) (string, erro
 		if err != nil || len(text) < size || d.rows == 1 {
 			return text, err
 		}
-		d.cards, d.rows, d.nested = d.cards/2, d.rows/2, d.nested && d.cards > 1
+		d.cards, d.rows = d.cards/2, d.rows/2
 	}
 }

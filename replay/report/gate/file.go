@@ -98,8 +98,8 @@ func unitOfTotal(name string, at *yaml.Node) (diff.Unit, error) {
 	return unit, nil
 }
 
-func measureNamed(name string, at *yaml.Node) (*measure, error) {
-	var names []string
+// measureNamed advises from the measures' names and any others that could stand in that place.
+func measureNamed(name string, at *yaml.Node, names ...string) (*measure, error) {
 	for _, m := range measures {
 		if m.name == name {
 			return m, nil
@@ -131,7 +131,7 @@ func (g *Gate) readLimits(file *gateFile) error {
 }
 
 func (g *Gate) readLimit(where scope, name string, node *yaml.Node) error {
-	m, err := measureNamed(name, node)
+	m, err := measureNamed(name, node, "namespace", "workload")
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report/gate"
+)
+
+var formats = []Format{Text, Markdown, HTML, JSON, JUnit}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
+	}
+}
+
+// replayed compares a candidate with 1.34 on a small generated trace.
+func replayed(tb testing.TB, candidate string) *diff.Run {
+	tb.Helper()
+	trace := must(datasets.Generate(datasets.Recipe{Workload: "mixed", Nodes: 12, Pods: 60, Seed: 1}))(tb)
+	request := diff.Request{Mode: diff.Simulate, Seed: 1, Seeds: diff.FewestSeeds}
+	request.Policies.Baseline = must(policies.Parse("1.34", nil, ""))(tb)
+	request.Policies.Candidate = must(policies.Parse(candidate, request.Policies.Baseline, ""))(tb)
+	run := must(diff.Compare(tb.Context(), trace, request, nil))(tb)
+	run.Version, run.Command = "v1.0.0", []string{"schedlens", "replay", "my logs"}
+	return run
+}
+
+// crowded has count findings, each of which strands a pod.
+func crowded(tb testing.TB, count int) *diff.Run {
+	tb.Helper()
+	run := replayed(tb, "1.36")
+	run.Findings, run.Diffs = slices.Repeat(run.Findings[:1], count), count
+	for i := range run.Findings {
+		f := &run.Findings[i]
+		f.Name, f.Harm, f.Stranded, f.StrandedDirect = fmt.Sprint("app-", i), diff.Stranded, 1, 1
+		f.Pods = []string{f.Namespace + "/" + f.Name + "-lost"}
+	}
+	return run
+}
+
+// planted has text at the start of every string that a trace or a user could have chosen.
+func planted(tb testing.TB, findings int, text string) *diff.Run {
+	tb.Helper()
+	run := crowded(tb, findings)
+	run.Request.WhatIf = &diff.WhatIf{Name: text, Text: text + "\n" + text}
+	run.Notes, run.Trust.NotModelled = []string{""}, []replay.Gap{{Count: 1}}
+	run.Trace.Sources, run.Trace.Losses = []datasets.Source{{}}, []datasets.Loss{{Count: 1}}
+	var plant func(reflect.Value)
+	plant = func(v reflect.Value) {
+		switch {
+		case v.Type() == reflect.TypeFor[string]() && !strings.HasPrefix(v.String(), text):
+			v.SetString(text + v.String())
+		case v.Kind() == reflect.Pointer && !v.IsNil():
+			plant(v.Elem())
+		case v.Kind() == reflect.Slice:
+			for i := range v.Len() {
+				plant(v.Index(i))
+			}
+		case v.Kind() == reflect.Struct:
+			for field, value := range v.Fields() {
+				if field.IsExported() && (v.Type() != reflect.TypeFor[diff.Total]() || field.Name != "Name") {
+					plant(value)
+				}
+			}
+		}
+	}
+	plant(reflect.ValueOf(&run.Summary))
+	plant(reflect.ValueOf(&run.Findings))
+	return run
+}
+
+func reportOf(run *diff.Run) *Report { return New(run, gate.Default(), time.Time{}) }
+
+// fleetOf has one report in each of so many clusters, and a broken cluster whose names and error are text.
+func fleetOf(r *Report, clusters int, text string) *Fleet {
+	f := NewFleet()
+	for i := range clusters {
+		f.Add(Cell{Cluster: fmt.Sprint("cluster-", i), Candidate: text, Run: text, Report: r})
+	}
+	f.Add(Cell{Cluster: text, Candidate: text, Error: text})
+	return f
+}
+
+func written(tb testing.TB, format Format, doc Document) string {
+	tb.Helper()
+	var text strings.Builder
+	if err := Write(&text, format, doc); err != nil {
+		tb.Fatal(err)
+	}
+	return text.String()
+}
+
+func summarized(tb testing.TB, run *diff.Run) string {
+	tb.Helper()
+	var text strings.Builder
+	if err := Summary(&text, run); err != nil {
+		tb.Fatal(err)
+	}
+	return text.String()
+}
+
+// says ignores case and where lines break.
+func says(text, phrase string) bool {
+	return strings.Contains(strings.ToLower(strings.Join(strings.Fields(text), " ")), strings.ToLower(phrase))
+}
