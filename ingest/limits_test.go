@@ -42,6 +42,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	}{
 		"an endless line":      {forever("", "x"), tooLarge},
 		"an endless string":    {forever(`{"message":"`, "x"), tooLarge},
+		"endless YAML":         {forever("kind: Pod\n", "a: b\n"), "over the limit of 8 MiB"},
 		"endless nesting":      {forever("", "["), tooDeep},
 		"deep envelopes":       {strings.NewReader(strings.Repeat(`{"a":`, 99) + "1" + strings.Repeat("}", 99)), tooDeep},
 		"endless broken JSON":  {forever("", "{\n"), "broken JSON"},
@@ -65,8 +66,8 @@ func TestCutFilesKeepWhatCameBefore(t *testing.T) {
 	log := sample(t, "apiserver/audit.log")
 	checkStory(t, readTexts(t, gzipped(log)+gzipped(log)[:20]), full, "lossy 1 compressed files that end early")
 	// The first line is the tail of an entry, whose response must not pass for a snapshot.
-	tail := strings.ReplaceAll(strings.Split(log, "\n")[6], "k2x7p", "ghost")
-	checkStory(t, readTexts(t, tail[strings.Index(tail, `,"responseObject"`):]+"\n"+log), full, "lossy 1 unreadable records, cut short or not JSON at 0:1")
+	_, tail, _ := strings.Cut(strings.ReplaceAll(strings.Split(log, "\n")[6], "k2x7p", "ghost"), `"requestObject"`)
+	checkStory(t, readTexts(t, tail+"\n"+log), full, "lossy 1 unreadable records, cut short or not JSON at 0:1")
 	export := sample(t, "eks/filter-log-events.json")
 	cut := readTexts(t, export[:strings.LastIndex(export, "responseObject")])
 	checkStory(t, cut, full[:6], "lossy 1 unreadable")

@@ -197,3 +197,19 @@ func TestTheFormOfASnapshotDoesNotMatter(t *testing.T) {
 	checkSame(t, want, readTexts(t, asYAML))
 	checkSame(t, want, readTexts(t, []byte(compact)))
 }
+
+func TestWhatIsLeftOfALogStillMakesATrace(t *testing.T) {
+	lines := logLines(t, "mixed-1.34.3")
+	r := rand.New(rand.NewPCG(3, 4))
+	for _, percent := range []int{10, 50, 90} {
+		trace := readTexts(t, strings.Join(slices.DeleteFunc(slices.Clone(lines), func(string) bool { return r.IntN(100) < percent }), "\n"))
+		if !slices.ContainsFunc(trace.Losses, func(l datasets.Loss) bool { return strings.Contains(l.Reason, "missing from the log") }) {
+			t.Errorf("losing %d%% of the lines went unnoticed", percent)
+		}
+	}
+	// GKE leaves these out by default.
+	trace := readTexts(t, strings.Join(slices.DeleteFunc(lines, func(line string) bool {
+		return strings.Contains(line, `"userAgent":"kubelet/`) && strings.Contains(line, `"subresource":"status"},"responseStatus"`)
+	}), "\n"))
+	checkLosses(t, trace, "lossy 237 pod ends known only to the second")
+}

@@ -155,7 +155,7 @@ func (d *Decoder) write(k *call) {
 			Verb: verb, Grace: datasets.None, Touched: record.Unknown,
 		}
 		if len(k.id) > 0 {
-			w.ID = xxh3.Hash(k.id)
+			w.ID = xxh3.Hash(k.id) + uint64(resource)<<8 + uint64(verb) // a client may reuse an ID
 		} else {
 			w.ID = xxh3.Hash(k.request) ^ uint64(k.received)
 		}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
@@ -76,7 +75,7 @@ func (p *pruner) keepRow(resource record.Resource, object *parts) {
 // from decodes text and converts it to a row.
 func from[API, Row any](text []byte, convert func(*API) Row) (*Row, error) {
 	var object API
-	err := json.Unmarshal(text, &object, typed)
+	err := unmarshal(text, &object)
 	return new(convert(&object)), err
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/nodedeclaredfeatures"
 	"k8s.io/component-helpers/nodedeclaredfeatures/features"
@@ -21,7 +20,7 @@ import (
 // returns nil if the spec is not valid.
 func podSpecOf(text []byte) *record.PodSpec {
 	var spec v1.PodSpec
-	if json.Unmarshal(text, &spec, typed) != nil || len(spec.Containers) == 0 {
+	if unmarshal(text, &spec) != nil || len(spec.Containers) == 0 {
 		return nil
 	}
 	out := &record.PodSpec{Unadmitted: spec.Priority == nil, Base: datasets.Shape{

@@ -37,14 +37,23 @@ var typed = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowI
 	}),
 )))
 
+// unmarshal decodes into one of Kubernetes' types, which can take a hundred times the text's
+// memory. The API server stores no object of more than 1.5 MiB.
+func unmarshal[T any](text []byte, to *T, options ...json.Options) error {
+	if len(text) > 3<<19 {
+		return errInvalid
+	}
+	return json.Unmarshal(text, to, append(options, typed)...)
+}
+
 // misspelled reports whether a pod or a node has a field that the API lacks, as kubectl would.
 func misspelled(resource record.Resource, v scan.Value) bool {
 	var err error
 	switch resource {
 	case record.Pods:
-		err = json.Unmarshal(v, new(v1.Pod), typed, json.RejectUnknownMembers(true))
+		err = unmarshal(v, new(v1.Pod), json.RejectUnknownMembers(true))
 	case record.Nodes:
-		err = json.Unmarshal(v, new(v1.Node), typed, json.RejectUnknownMembers(true))
+		err = unmarshal(v, new(v1.Node), json.RejectUnknownMembers(true))
 	}
 	return errors.Is(err, json.ErrUnknownName)
 }

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 )
 
@@ -9,6 +10,11 @@ import (
 var YAMLKey = regexp.MustCompile(`(?m)^[ \t-]*(apiVersion|kind|protoPayload):`)
 
 var yamlStart = regexp.MustCompile(`^(---|%YAML|(- +)?["']?[A-Za-z@][\w.@/-]*["']? *:(\s|$))`)
+
+// maxYAMLBytes limits one object. The parser needs forty times as much memory.
+const maxYAMLBytes = 8 << 20
+
+var errYAMLTooLarge = fmt.Errorf("a YAML object is over the limit of %d MiB; give it as JSON", maxYAMLBytes>>20)
 
 // isYAML goes by the first line that is not a comment. A log line may start with "tag:" too,
 // but goes on to JSON.
@@ -27,15 +33,15 @@ func isYAML(head []byte) bool {
 type yamlDocument struct {
 	text   []byte
 	first  int    // the line that text would start on, were nothing left out
-	items  int    // the offset of the first item, or 0 outside a list
-	bullet []byte // what starts an item
+	items  int    // the offset at which a list starts, or would
+	bullet []byte // what starts an item, or nil outside a list
 }
 
 func (s *splitter) splitYAML() error {
 	d := yamlDocument{first: s.line}
 	for {
 		line, ok := s.peekLine(MaxRecordBytes)
-		if !ok || len(d.text) > MaxRecordBytes {
+		if !ok {
 			return errTooLarge
 		}
 		if logs := s.skipLogs(line); logs || len(line) == 0 || isSeparator(line) {
@@ -48,7 +54,13 @@ func (s *splitter) splitYAML() error {
 			d = yamlDocument{text: d.text[:0], first: s.line}
 			continue
 		}
-		if d.startsItem(line) && len(d.text)-d.items > max(batchBytes, d.items) {
+		if len(d.text)+len(line) > maxYAMLBytes {
+			if YAMLKey.Match(d.text) {
+				return errYAMLTooLarge
+			}
+			return s.splitLines() // it was a log that happened to start like YAML
+		}
+		if d.bullet != nil && bytes.HasPrefix(line, d.bullet) && len(d.text)-d.items > max(batchBytes, d.items) {
 			if err := s.emit(YAML, d.first, d.text); err != nil {
 				return err
 			}
@@ -66,19 +78,15 @@ func isSeparator(line []byte) bool {
 	return ok && (len(rest) == 0 || rest[0] == '#')
 }
 
-func (d *yamlDocument) startsItem(line []byte) bool {
-	return d.items > 0 && d.bullet != nil && bytes.HasPrefix(line, d.bullet)
-}
-
 func (d *yamlDocument) add(line []byte) {
 	d.text = append(d.text, line...)
 	unindented := bytes.TrimLeft(line, " ")
 	switch {
 	case string(bytes.TrimRight(line, " \r\n")) == "items:":
 		d.items, d.bullet = len(d.text), nil
-	case d.items > 0 && d.bullet == nil && bytes.HasPrefix(unindented, []byte("- ")):
+	case d.items == len(d.text)-len(line) && bytes.HasPrefix(unindented, []byte("- ")):
 		d.bullet = bytes.Clone(line[:len(line)-len(unindented)+2])
 	case line[0] >= 'A':
-		d.items = 0
+		d.bullet = nil
 	}
 }

@@ -71,7 +71,10 @@ func (s *story) inferRest() {
 	}
 	if w := f.finished.shown; !s.has(datasets.PodFinished) && w != nil {
 		c := inferred(datasets.PodFinished, cmp.Or(f.finished.at, w.At, s.before))
-		c.Actor = datasets.Kubelet
+		// The room is freed when the kubelet reports the end, so late in that second is nearer.
+		if c.Actor = datasets.Kubelet; s.trace.Logged && c.At >= s.trace.Start && c.At == wholeSecond(c.At) {
+			c.At += second - 1
+		}
 		s.infer(c, f.finished)
 	}
 	if s.unanswered && !s.has(datasets.PodGone) {
@@ -92,7 +95,7 @@ func (s *story) boundByScheduler() bool {
 
 // infer puts a change where its time says, as far as its causes and effects allow.
 func (s *story) infer(c datasets.Change, f fact) {
-	if f.shown.Origin == record.Snapshot && s.afterWindow(c.At) {
+	if f.shown.Origin == record.Snapshot && s.afterWindow(wholeSecond(c.At)) {
 		return
 	}
 	if c.At = max(c.At, f.absent); f.shown.Origin != record.Snapshot {
@@ -113,6 +116,8 @@ func (s *story) infer(c datasets.Change, f fact) {
 	s.insert(from, c)
 }
 
+func wholeSecond(at datasets.Time) datasets.Time { return at - at%second }
+
 // precedes reports whether a must come before b.
 func precedes(a, b datasets.Change) bool {
 	switch {
@@ -122,7 +127,7 @@ func precedes(a, b datasets.Change) bool {
 		return a.Kind == datasets.PodFailed || a.Kind == datasets.PodNominated
 	case b.Kind == datasets.PodFinished:
 		// Within the second that finishedAt leaves open, the stop is why it finished.
-		return a.Kind == datasets.PodBound || a.Kind == datasets.PodStarted || a.Kind.Stops() && a.At < b.At+second
+		return a.Kind == datasets.PodBound || a.Kind == datasets.PodStarted || a.Kind.Stops() && wholeSecond(a.At) <= b.At
 	}
 	return a.Kind == datasets.PodBound && (b.Kind == datasets.PodStarted || b.Kind.Stops())
 }

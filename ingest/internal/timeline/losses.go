@@ -65,6 +65,7 @@ func (b *builder) losses(t *datasets.Trace, pile *record.Pile, files []string) (
 	if !slices.ContainsFunc([]record.Reason{record.LegacyFormat, record.NoBodies, record.NoMetadata}, func(r record.Reason) bool { return b.tally[r].N > 0 && b.fatal(r, t) }) {
 		unknownNodes = b.countUnknown(t)
 	}
+	b.countUnreported(t)
 	gapStart := b.countGaps(pile)
 	for i, count := range b.tally {
 		reason := record.Reason(i)
@@ -125,7 +126,7 @@ func (b *builder) fatal(reason record.Reason, t *datasets.Trace) bool {
 	case record.UnknownNodes:
 		return len(t.NodeStates) == 0
 	case record.UnknownPods:
-		return len(t.Shapes) == 0
+		return 2*b.tally[reason].N > int64(len(t.Pods))
 	}
 	return false
 }
@@ -145,7 +146,7 @@ func (b *builder) countUnknown(t *datasets.Trace) (nodes []string) {
 		case !c.Inferred || !t.Logged || c.Kind != datasets.PodCreated && c.Kind != datasets.PodBound:
 		case c.At >= t.Start:
 			unlogged++
-		case c.Kind == datasets.PodCreated:
+		case c.Kind == datasets.PodCreated && t.Pods[c.Pod].Shape != datasets.None:
 			old++
 		}
 	}
@@ -169,6 +170,26 @@ func (b *builder) countUnknown(t *datasets.Trace) (nodes []string) {
 		add(record.NoNodes, 1)
 	}
 	return nodes
+}
+
+// countUnreported notices a log in which many pods are bound and none starts.
+func (b *builder) countUnreported(t *datasets.Trace) {
+	const many = 20
+	var bound, finished int64
+	for _, c := range t.Changes {
+		switch {
+		case c.At < t.Start:
+		case c.Kind == datasets.PodStarted && !c.Inferred:
+			return
+		case c.Kind == datasets.PodBound && !c.Inferred:
+			bound++
+		case c.Kind == datasets.PodFinished && c.Inferred:
+			finished++
+		}
+	}
+	if bound >= many {
+		b.tally.Add(record.NoStatus, finished, record.Position{})
+	}
 }
 
 // countGaps estimates the writes that were lost where the log is silent, and returns the start
