@@ -102,10 +102,10 @@ func (c composer) verdict() {
 }
 
 func (c composer) checks() {
-	tones := map[gate.Status]tone{gate.Passed: good, gate.Accepted: warn, gate.Unsure: warn, gate.Failed: bad}
+	tones := map[gate.Status]tone{gate.Passed: good, gate.Unmatched: warn, gate.Accepted: warn, gate.Unsure: warn, gate.Failed: bad}
 	checks := slices.Clone(c.Verdict.Checks)
 	slices.SortStableFunc(checks, func(a, b gate.Check) int {
-		order := []gate.Status{gate.Failed, gate.Unsure, gate.Accepted, gate.Passed}
+		order := []gate.Status{gate.Failed, gate.Unsure, gate.Unmatched, gate.Accepted, gate.Passed}
 		return slices.Index(order, a.Status) - slices.Index(order, b.Status)
 	})
 	list(c, c.rows, table{Columns: []column{{"Result", word}, {"Check", prose}, {"Seen", prose}}}, checks, func(k *gate.Check) []cell {

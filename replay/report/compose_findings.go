@@ -133,7 +133,7 @@ func (c composer) totals() {
 }
 
 func totalRow(t *diff.Total) []cell {
-	baseline, candidate := typical(t)
+	baseline, candidate := Typical(t)
 	row := cells(capital(t.Label), baseline, candidate, t.Change(), Noise(t))
 	switch {
 	case t.Worse():

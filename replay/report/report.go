@@ -1,5 +1,5 @@
-// Package report renders runs for people and for programs. It replays nothing and reads only a run's
-// summary and findings, so it is quick however many diffs there are. Equal runs give equal bytes.
+// Package report renders runs for people and for programs. It replays nothing and never reads a
+// run's diffs, so it is quick however many diffs there are. Equal runs give equal bytes.
 package report
 
 import (

@@ -4,6 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/schedlens/schedlens/datasets"
 )
 
@@ -13,7 +15,7 @@ const sheetWidth = 80
 // A sheet lays out plain text. Everything written to it is made printable.
 type sheet struct{ strings.Builder }
 
-func width(text string) int { return len([]rune(text)) }
+func width(text string) int { return ansi.StringWidth(text) }
 
 func pad(text string, to int) string { return text + strings.Repeat(" ", max(0, to-width(text))) }
 

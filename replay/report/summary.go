@@ -62,7 +62,7 @@ func (s *sheet) summarizeTotals(run *diff.Summary) {
 	}
 	for i := range run.Totals {
 		t := &run.Totals[i]
-		if baseline, candidate := typical(t); t.Changed || baseline != candidate || t.Unit.Format(t.Baseline) != t.Unit.Format(t.Candidate) {
+		if baseline, candidate := Typical(t); t.Changed || baseline != candidate || t.Unit.Format(t.Baseline) != t.Unit.Format(t.Candidate) {
 			rows = append(rows, []string{"  " + t.Label, baseline, candidate, t.Change(), Noise(t)})
 		} else {
 			quiet++

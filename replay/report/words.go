@@ -23,7 +23,7 @@ func agree(n int, one, many string) string {
 	return many
 }
 
-func identical(run *diff.Run) bool { return len(run.Settings) == 0 && run.Summary.WhatIf == "" }
+func identical(run *diff.Run) bool { return len(run.Settings) == 0 && run.WhatIf == "" }
 
 // Result says in a sentence or two how much differs.
 func Result(run *diff.Run) string {
@@ -171,8 +171,8 @@ func Noise(t *diff.Total) string {
 	return low + " to " + high
 }
 
-// typical returns the values that a total's change is the difference of: the means, given enough seeds.
-func typical(t *diff.Total) (baseline, candidate string) {
+// Typical returns the values that a total's change is the difference of: the means, given enough seeds.
+func Typical(t *diff.Total) (baseline, candidate string) {
 	values := t.Pair
 	if len(t.Paired) >= diff.FewestSeeds {
 		values = t.Mean

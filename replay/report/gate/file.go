@@ -8,6 +8,7 @@ import (
 	"math"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,24 +144,28 @@ func (g *Gate) readLimit(where scope, name string, node *yaml.Node) error {
 	return err
 }
 
+// namespacePattern has the characters of a namespace's name and of a pattern.
+var namespacePattern = regexp.MustCompile(`^[a-z0-9*?\[\]^-]+$`)
+
 func (k *scopeKeys) read() (scope, error) {
 	s, at := scope{namespace: textOf(&k.Namespace)}, &k.Namespace
+	if at.IsZero() && k.Workload.IsZero() {
+		return s, errors.New(`it needs a namespace or a workload; for all of them write namespace: "*"`)
+	}
 	if !k.Workload.IsZero() {
 		at = &k.Workload
 		if s.name = textOf(at); strings.Contains(s.name, " ") {
 			s.kind, s.name, _ = strings.Cut(s.name, " ")
 		}
-		s.name = strings.TrimSpace(s.name)
-		if s.namespace == "" && strings.Contains(s.name, "/") {
+		if s.name = strings.TrimSpace(s.name); s.namespace == "" && strings.Contains(s.name, "/") {
 			s.namespace, s.name, _ = strings.Cut(s.name, "/")
 		}
-		if s.name == "" || s.namespace+s.kind == "" || strings.ContainsAny(s.name, "/ ") {
+		if s.name == "" || s.namespace+s.kind == "" {
 			return s, errorAt(at, `write a workload as a report does, such as "Deployment shop/web", or as shop/web`)
 		}
-	} else if at.IsZero() {
-		return s, errors.New(`it needs a namespace or a workload; for all of them write namespace: "*"`)
-	} else if s.namespace == "" || strings.ContainsAny(s.namespace, "/, ") {
-		return s, errorAt(at, "a namespace is one name or one pattern, such as shop or team-*")
+	}
+	if (s.namespace != "" || s.name == "") && !namespacePattern.MatchString(s.namespace) {
+		return s, errorAt(at, "a namespace is one name or one pattern in lower case, such as shop or team-*")
 	}
 	for _, pattern := range []string{s.namespace, s.name} {
 		if _, err := path.Match(pattern, ""); err != nil {

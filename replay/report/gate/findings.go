@@ -1,8 +1,10 @@
 package gate
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
@@ -88,8 +90,8 @@ func (j *judgement) checkFindings() {
 
 // waive reports whether a finding's harm is accepted.
 func (j *judgement) waive(m *measure, f *diff.Finding, increase float64) bool {
-	accepted := j.accepts(func(a *acceptance) bool { return a.measure == m && a.matches(f) })
-	if accepted && m.unit == diff.Items && !(m == stranded && blocked(f)) {
+	accepted := j.accepts(func(a *acceptance) bool { return a.measure == m && a.matches(f.Workload) })
+	if accepted && m.unit == diff.Items && (m != stranded || !blocked(f)) {
 		j.waived[m.name] += increase
 	}
 	return accepted
@@ -99,7 +101,7 @@ func (j *judgement) waive(m *measure, f *diff.Finding, increase float64) bool {
 func (g *Gate) limitOn(m *measure, f *diff.Finding) int {
 	best := -1
 	for i := range g.limits {
-		if l := &g.limits[i]; l.measure == m && l.matches(f) && (best < 0 || l.narrowness() > g.limits[best].narrowness()) {
+		if l := &g.limits[i]; l.measure == m && l.matches(f.Workload) && (best < 0 || l.narrowness() > g.limits[best].narrowness()) {
 			best = i
 		}
 	}
@@ -118,7 +120,7 @@ func (l *limit) subject(f *diff.Finding) string {
 func Subject(f *diff.Finding) string { return scope{f.Kind, f.Namespace, f.Name}.String() }
 
 func (j *judgement) checkLimit(l *limit, entries *ledger) {
-	m, c, within := l.measure, Check{Subject: l.measure.label + " in " + l.scope.String(), Rule: l.rule()}, 0.0
+	m, c, within := l.measure, Check{Subject: l.measure.label + " in " + l.String(), Rule: l.rule()}, 0.0
 	for _, t := range entries.tallies {
 		switch {
 		case m.unit == diff.Time:
@@ -132,8 +134,27 @@ func (j *judgement) checkLimit(l *limit, entries *ledger) {
 	if c.settle(entries.accepted); c.BreachCount == 0 && within > 0 {
 		c.Detail = m.unit.Format(within) + " " + m.label
 	}
+	if c.Status == Passed && j.matchesNothing(l.scope) {
+		c.Status, c.Detail = Unmatched, "nothing in this trace has that name; check its spelling"
+	}
 	j.waived[m.name] += within
 	j.Checks = append(j.Checks, c)
+}
+
+// matchesNothing tells a misspelt name from a workload that is unharmed. That takes the trace, so it
+// is false if the trace cannot be read.
+func (j *judgement) matchesNothing(s scope) bool {
+	if slices.ContainsFunc(j.run.Findings, func(f diff.Finding) bool { return s.matches(f.Workload) }) {
+		return false
+	}
+	if j.workloads == nil {
+		trace, err := j.run.LoadTrace()
+		if err != nil || trace == nil {
+			return false
+		}
+		j.workloads = replay.GroupPods(trace)
+	}
+	return s.namespace != "" && !slices.ContainsFunc(j.workloads.All, s.matches)
 }
 
 func (l *limit) rule() string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
@@ -61,12 +62,12 @@ func (a allowance) over(unit diff.Unit) string {
 // namespaces.
 type scope struct{ kind, namespace, name string }
 
-func (s scope) matches(f *diff.Finding) bool {
+func (s scope) matches(w replay.Workload) bool {
 	matches := func(pattern, text string) bool {
 		matched, _ := path.Match(pattern, text) // patterns are checked as they are read
 		return matched
 	}
-	return matches(s.namespace, f.Namespace) && (s.name == "" || matches(s.name, f.Name)) && (s.kind == "" || strings.EqualFold(s.kind, f.Kind))
+	return matches(s.namespace, w.Namespace) && (s.name == "" || matches(s.name, w.Name)) && (s.kind == "" || strings.EqualFold(s.kind, w.Kind))
 }
 
 // narrowness is higher for a workload than for a namespace, and then for a name than for a pattern.

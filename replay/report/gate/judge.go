@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
@@ -17,6 +18,8 @@ type judgement struct {
 	// waived counts, by measure, the harm that an acceptance covers or that stays within a limit.
 	// It is taken off the total of the same name, which would otherwise fail on the same pods.
 	waived map[string]float64
+	// workloads are the trace's, once a limit has needed them.
+	workloads *replay.Workloads
 }
 
 // Judge applies the gate. Now decides only which acceptances have expired.
@@ -33,7 +36,7 @@ func (g *Gate) Judge(run *diff.Run, now time.Time) Verdict {
 	for _, name := range slices.Sorted(maps.Keys(g.totals)) {
 		if run.Total(name) == nil && !g.totals[name].unlimited {
 			j.Checks = append(j.Checks, Check{Subject: name, Rule: g.totals[name].rule(gatedTotals[name]), Status: Unsure,
-				Detail: "not evaluated in this run; node-hours take autoscaler=on, and cost takes node prices as well"})
+				Detail: "not evaluated in this run; totals of nodes take --mode simulate, most of them autoscaler=on, and cost node prices as well"})
 		}
 	}
 	for i := range run.Totals {

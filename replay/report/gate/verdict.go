@@ -25,11 +25,13 @@ type Verdict struct {
 type Status string
 
 // The statuses. Unsure is that of a rule that was broken, or not, on too little evidence.
+// Unmatched is that of a limit on something that the trace lacks, as one cluster of a fleet may.
 const (
-	Passed   Status = "passed"
-	Accepted Status = "accepted"
-	Unsure   Status = "unsure"
-	Failed   Status = "failed"
+	Passed    Status = "passed"
+	Unmatched Status = "unmatched"
+	Accepted  Status = "accepted"
+	Unsure    Status = "unsure"
+	Failed    Status = "failed"
 )
 
 // A Check is one rule applied to a run.
