@@ -1,10 +1,198 @@
 package diff
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/whatif"
+)
+
+// WhatIfSetting stands in for the setting of a diff that a what-if causes.
+const WhatIfSetting = "what-if"
+
 // A WhatIf is a what-if file. A run keeps its text, so that it can be explained elsewhere.
 type WhatIf struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
 }
 
+// Check finds the mistakes in the file that it takes no trace to see.
+func (w *WhatIf) Check() error {
+	_, err := whatif.Parse(w.Name, []byte(w.Text))
+	return err
+}
+
+// A supposition is a what-if's influence on the candidate side.
+type supposition struct {
+	*comparison
+	plan *whatif.Plan
+	run  *whatif.Run // the one that is shown
+	// moreStranded is, by workload, how many more pods the candidate strands.
+	moreStranded []int32
+	// unfinished counts the further seeds at which some upgrade did not finish.
+	unfinished atomic.Int32
+}
+
 // whatIfOf returns the what-if's influence on a comparison, or nil if it has none.
-func whatIfOf(*comparison) (influence, error) { return nil, nil }
+func whatIfOf(c *comparison) (influence, error) {
+	if c.WhatIf == nil {
+		return nil, nil
+	}
+	file, err := whatif.Parse(c.WhatIf.Name, []byte(c.WhatIf.Text))
+	if err != nil {
+		return nil, err
+	}
+	plan, err := file.Plan(c.script)
+	if err != nil {
+		return nil, err
+	}
+	return &supposition{comparison: c, plan: plan}, nil
+}
+
+func (s *supposition) enter(side Side, shown bool, options *replay.Options) func(*replay.Result) []measure {
+	if side == Baseline {
+		return func(*replay.Result) []measure { return nil }
+	}
+	run := s.plan.Enter(options, shown)
+	return func(*replay.Result) []measure {
+		if shown {
+			run.Finish()
+			s.run = run
+		} else if slices.ContainsFunc(run.Effects, unfinished) {
+			s.unfinished.Add(1)
+		}
+		return nil
+	}
+}
+
+func unfinished(e whatif.Effect) bool { return e.Upgrade != nil && e.Upgrade.Finished == 0 }
+
+func (s *supposition) blame(p *pairing) (blame, bool) {
+	if p.ids.Candidate == datasets.None {
+		return blame{}, false
+	}
+	if s.moreStranded == nil {
+		s.countStranded()
+	}
+	why, own := s.run.Why(p.ids.Candidate, whatif.Contrast{
+		Elsewhere: s.shown.Baseline.nodeName(p.outcomes.Baseline.Node), Moved: !p.placedAlike, Swapped: s.moreStranded[s.workloads.Of[p.origin]] <= 0,
+	})
+	return blame{setting: WhatIfSetting, why: why}, own
+}
+
+func (s *supposition) countStranded() {
+	s.moreStranded = make([]int32, len(s.workloads.All))
+	for p := range s.pairings {
+		if p.outcomes.Candidate.Stranded() {
+			s.moreStranded[s.workloads.Of[p.origin]]++
+		}
+		if p.outcomes.Baseline.Stranded() {
+			s.moreStranded[s.workloads.Of[p.origin]]--
+		}
+	}
+}
+
+func (s *supposition) conclude(r *Run) {
+	var notes []string
+	for _, e := range s.run.Effects {
+		where := fmt.Sprintf("Line %d of the what-if", e.Line)
+		if !unfinished(e) {
+			notes = append(notes, where+" "+effectText(&e)+".")
+		} else if blocker := s.reportBlocks(r, &e); blocker != "" {
+			notes = append(notes, fmt.Sprintf("%s starts an upgrade that never finishes: with %s, %s.", where, progress(&e), blocker))
+		} else {
+			r.Trust.Doubts = append(r.Trust.Doubts, where+" "+s.cutShort(&e))
+		}
+	}
+	if count := s.unfinished.Load(); slices.ContainsFunc(s.run.Effects, unfinished) && int(count) < s.Seeds {
+		notes = append(notes, fmt.Sprintf("At %d of the %d further seeds the upgrade does finish, so it turns on luck.", s.Seeds-int(count), s.Seeds))
+	} else if count > 0 && !slices.ContainsFunc(s.run.Effects, unfinished) {
+		r.Trust.Doubts = append(r.Trust.Doubts, fmt.Sprintf("At %d of the %d further seeds the upgrade does not finish. Try another --seed to see why.", count, s.Seeds))
+	}
+	r.Notes = append(notes, r.Notes...)
+}
+
+func effectText(e *whatif.Effect) string {
+	nodes, pods := Count(e.Nodes, "node"), Count(e.Pods, "pod")
+	switch e.Kind {
+	case whatif.LoseNodes:
+		return fmt.Sprintf("loses %s, and %s with them", nodes, pods)
+	case whatif.AddNodes:
+		return "adds " + nodes
+	case whatif.ChangeNodes:
+		return fmt.Sprintf("changes %s, which sends %s back to the scheduler", nodes, Count(e.Pods, "running pod"))
+	case whatif.UpgradeNodes:
+		u := e.Upgrade
+		return fmt.Sprintf("upgrades %s and finishes after %s, with %s, if a new node takes %s to be ready",
+			nodes, Seconds(u.Finished.Sub(u.Started).Seconds()), Count(e.Pods, "eviction"), u.Startup)
+	case whatif.Scale:
+		return fmt.Sprintf("scales %s, which adds %s and takes away %s", e.Subject, pods, Number(e.Removed))
+	case whatif.Resize:
+		return fmt.Sprintf("resizes %s of %s", pods, e.Subject)
+	}
+	return fmt.Sprintf("changes the priority of %s of %s", pods, e.Subject)
+}
+
+func progress(e *whatif.Effect) string {
+	return fmt.Sprintf("%s of %s replaced", Number(e.Nodes), Count(e.Upgrade.Nodes, "node"))
+}
+
+// reportBlocks adds a finding for each budget that holds an upgrade up. It returns what stops the
+// upgrade for good, or "" if only the end of the run did.
+func (s *supposition) reportBlocks(r *Run, e *whatif.Effect) (blocker string) {
+	var reported []*datasets.Budget
+	for i := range e.Upgrade.Blocks {
+		b := &e.Upgrade.Blocks[i]
+		// In a log, room may yet come for the pods that a budget waits for.
+		lasting := b.Lasting() || !s.script.Trace.Logged && b.Running+b.Stranded == b.Covered
+		if !lasting && b.Stranded == 0 || slices.Contains(reported, b.Budgets[0]) {
+			continue
+		}
+		reported = append(reported, b.Budgets[0])
+		f := Finding{
+			Workload: replay.Workload{Namespace: b.Budgets[0].Namespace, Kind: "PodDisruptionBudget", Name: b.Budgets[0].Name},
+			Harm:     Stranded, Headline: "the upgrade never finishes (" + progress(e) + ")",
+			Cause: blockText(b), Setting: WhatIfSetting, Pods: []string{b.Pod.Namespace + "/" + b.Pod.Name},
+		}
+		if lasting {
+			blocker = cmp.Or(blocker, f.Cause)
+		} else {
+			f.Harm, f.Headline = Delayed, fmt.Sprintf("has held the upgrade up for %s when the log ends (%s)", Seconds(s.shown.Candidate.End.Sub(b.Since).Seconds()), progress(e))
+		}
+		r.Findings = append(r.Findings, f)
+	}
+	return blocker
+}
+
+func (s *supposition) cutShort(e *whatif.Effect) string {
+	if s.script.Trace.Logged {
+		return fmt.Sprintf("starts an upgrade, and the log ends before it does, with %s. Replay a snapshot to see it through.", progress(e))
+	}
+	return fmt.Sprintf("starts an upgrade that is still going when the run is cut off after %s, with %s. Raise maxSurge or maxUnavailable.",
+		Seconds(s.shown.Candidate.End.Sub(e.Upgrade.Started).Seconds()), progress(e))
+}
+
+func blockText(b *whatif.Block) string {
+	start := fmt.Sprintf("the drain of %s cannot evict %s/%s", b.Node, b.Pod.Namespace, b.Pod.Name)
+	if len(b.Budgets) > 1 {
+		var names []string
+		for _, budget := range b.Budgets {
+			names = append(names, budget.Name)
+		}
+		return fmt.Sprintf("%s: the budgets %s all cover it, and the API server refuses to evict a pod that has more than one", start, strings.Join(names, ", "))
+	}
+	budget, rule := b.Budgets[0], "minAvailable "+b.Budgets[0].MinAvailable
+	if budget.MaxUnavailable != "" {
+		rule = "maxUnavailable " + budget.MaxUnavailable
+	}
+	text := fmt.Sprintf("%s: the budget %s has %s, and %s of %s running", start, budget.Name, rule, Number(b.Running), Count(b.Covered, "pod"))
+	if b.Stranded > 0 {
+		text += fmt.Sprintf("; no node has room for %s", Number(b.Stranded))
+	}
+	return text
+}

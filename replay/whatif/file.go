@@ -1,0 +1,182 @@
+// Package whatif changes the cluster or the workload of a simulation as a what-if file says: it
+// loses, adds, changes and upgrades nodes, and scales, resizes and reprioritizes workloads.
+//
+// It answers whether and where pods fit. How long it takes to notice a dead node, to pull an image
+// or to pass a probe is not modelled.
+package whatif
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// A File is a what-if file that is sound in itself. Whether it suits a trace is for Plan to say.
+type File struct {
+	name    string
+	entries []entry
+}
+
+// An entry is one change as written. Exactly one of the pointers is set.
+type entry struct {
+	At           moment        `yaml:"at"`
+	LoseNodes    *loseNodes    `yaml:"loseNodes"`
+	AddNodes     *addNodes     `yaml:"addNodes"`
+	ChangeNodes  *changeNodes  `yaml:"changeNodes"`
+	UpgradeNodes *upgradeNodes `yaml:"upgradeNodes"`
+	Scale        *scale        `yaml:"scale"`
+	Resize       *resize       `yaml:"resize"`
+	SetPriority  *setPriority  `yaml:"setPriority"`
+
+	line   int
+	change change
+}
+
+// A change is what an entry asks for.
+type change interface {
+	// check finds the mistakes that do not depend on the trace.
+	check() error
+	// prepare resolves it against a trace, and returns what carries it out in one simulation.
+	prepare(p *Plan, at datasets.Time) (action, error)
+}
+
+// An action carries a change out, and says in effect what it did.
+type action func(r *Run, effect *Effect)
+
+// Parse reads a list of changes, or a single one. Each error names the file and the line.
+func Parse(name string, text []byte) (*File, error) {
+	document, err := datasets.DecodeYAML[yaml.Node](name, text)
+	if err != nil {
+		return nil, err
+	}
+	root, f := document.Content[0], &File{name: name}
+	items := root.Content
+	switch {
+	case root.Kind == yaml.MappingNode:
+		f.entries, items = make([]entry, 1), document.Content
+		f.entries[0], err = datasets.DecodeYAML[entry](name, text)
+	case root.Kind == yaml.SequenceNode && len(items) > 0:
+		f.entries, err = datasets.DecodeYAML[[]entry](name, text)
+	default:
+		err = f.locate(root.Line, fmt.Errorf("expected a list of changes, such as %q", "- loseNodes: {zone: us-east-1a}"))
+	}
+	if err = cmp.Or(err, f.locate(0, checkFilled(root, ""))); err != nil {
+		return nil, err
+	}
+	for i := range f.entries {
+		e := &f.entries[i]
+		e.line = items[i].Line
+		if err := e.choose(); err != nil {
+			return nil, f.locate(e.line, err)
+		}
+	}
+	return f, nil
+}
+
+// checkFilled refuses a key without a value. It is most often a slip of indentation, and would
+// otherwise widen a selection to every node.
+func checkFilled(node *yaml.Node, key string) error {
+	if node.Tag == "!!null" {
+		return errorAt(node.Line, "%s has no value; check the indentation of what follows it, or write {} for the defaults", cmp.Or(key, "an item"))
+	}
+	if key == "labels" {
+		return nil // where null removes one
+	}
+	for i, child := range node.Content {
+		if key = ""; node.Kind == yaml.MappingNode && i%2 == 1 {
+			key = node.Content[i-1].Value
+		}
+		if err := checkFilled(child, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *entry) choose() error {
+	var chosen []change
+	for _, c := range []struct {
+		change
+		given bool
+	}{
+		{e.LoseNodes, e.LoseNodes != nil}, {e.AddNodes, e.AddNodes != nil}, {e.ChangeNodes, e.ChangeNodes != nil},
+		{e.UpgradeNodes, e.UpgradeNodes != nil}, {e.Scale, e.Scale != nil}, {e.Resize, e.Resize != nil}, {e.SetPriority, e.SetPriority != nil},
+	} {
+		if c.given {
+			chosen = append(chosen, c.change)
+		}
+	}
+	switch len(chosen) {
+	case 0:
+		return fmt.Errorf("this item changes nothing; give it one of loseNodes, addNodes, changeNodes, upgradeNodes, scale, resize and setPriority")
+	case 1:
+		e.change = chosen[0]
+		return e.change.check()
+	}
+	return fmt.Errorf("this item makes %d changes; make each an item of a list, starting with \"- \"", len(chosen))
+}
+
+// A lineError is a mistake whose line is known more exactly than that of its entry.
+type lineError struct {
+	line int
+	text string
+}
+
+func (e lineError) Error() string { return fmt.Sprintf("line %d: %s", e.line, e.text) }
+
+func errorAt(line int, format string, args ...any) error {
+	return lineError{line, fmt.Sprintf(format, args...)}
+}
+
+// locate puts the file's name and, unless it has one, a line before an error. It keeps nil.
+func (f *File) locate(line int, err error) error {
+	switch err.(type) { //nolint:errorlint // nothing here wraps one
+	case nil:
+		return nil
+	case lineError:
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	return fmt.Errorf("%s: line %d: %w", f.name, line, err)
+}
+
+// A moment is a time, or a delay from the start of the window.
+type moment struct {
+	line  int
+	time  datasets.Time
+	delay time.Duration
+}
+
+func (m *moment) UnmarshalYAML(node *yaml.Node) error {
+	var delay duration
+	var absolute time.Time
+	if m.line = node.Line; node.Decode(&delay) == nil {
+		m.delay = time.Duration(delay)
+		return nil
+	}
+	if m.time.UnmarshalText([]byte(node.Value)) == nil && m.time != 0 {
+		return nil
+	}
+	if node.Decode(&absolute) == nil {
+		return errorAt(node.Line, "write the time %q with its zone, as in %s", node.Value, absolute.Format(time.RFC3339))
+	}
+	return errorAt(node.Line, "%q is neither a delay from the start of the window, such as 90s or 1h30m, nor a time such as 2026-03-10T10:00:00Z", node.Value)
+}
+
+// within returns the time that a moment means in a trace.
+func (m moment) within(trace *datasets.Trace) (datasets.Time, error) {
+	at := cmp.Or(m.time, trace.Start.Add(m.delay))
+	switch {
+	case trace.Logged && (at < trace.Start || at > trace.End):
+		return 0, errorAt(m.line, "%s is outside the log, which runs for %s from %s", at, trace.End.Sub(trace.Start).Truncate(time.Second), trace.Start)
+	case at < trace.Start || !trace.Logged && at.Sub(trace.Start) > longestDelay:
+		return 0, errorAt(m.line, "%s is not within %s after the snapshot, which shows %s; give a delay such as 10m", at, longestDelay, trace.Start)
+	}
+	return at, nil
+}
+
+// longestDelay leaves a change time to play out before a run from a snapshot is cut off.
+const longestDelay = 72 * time.Hour

@@ -1,0 +1,163 @@
+package whatif
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/autoscaler"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// A touchedNode is what the changes have done to a node.
+type touchedNode struct {
+	// since is when they first did anything to it.
+	since datasets.Time
+	// A lost node is unreachable unless it is deleted too. A retired one is being upgraded, or has been.
+	lost, retired, deleted bool
+	added                  bool
+	// image is the latest that it was given, and images the rollouts that it has had.
+	image  *image
+	images []*rollout
+	// bornAfter counts the rollouts that an added node was made after, and so takes no part in.
+	bornAfter int
+}
+
+func (r *Run) touch(name string) *touchedNode {
+	if r.nodes[name] == nil {
+		r.nodes[name] = &touchedNode{since: r.s.Now()}
+	}
+	return r.nodes[name]
+}
+
+func (r *Run) isAdded(node *scheduler.Node) bool {
+	touched := r.nodes[node.Name]
+	return touched != nil && touched.added && !touched.lost
+}
+
+// AmendNode implements replay.Amender.
+func (r *Run) AmendNode(id datasets.NodeID, state *datasets.NodeState) *datasets.NodeState {
+	if id == datasets.None {
+		if state = r.reimaged("", state); r.outageOf(state) != nil {
+			return unreachable(state)
+		}
+		return state
+	}
+	node := r.s.Cluster.Node(id)
+	if touched := r.nodes[node.Name]; touched != nil && touched.deleted {
+		delete(r.nodes, node.Name) // the autoscaler has given its name to a new one
+	}
+	state = r.reimaged(node.Name, state)
+	if o := r.outageOf(state); o != nil && node.State == nil {
+		r.joinOutage(node, o)
+	}
+	switch touched := r.nodes[node.Name]; {
+	case touched == nil:
+	case touched.lost:
+		return unreachable(state)
+	case touched.retired:
+		cordoned := *state
+		cordoned.Unschedulable = true
+		return &cordoned
+	}
+	return state
+}
+
+// reimaged lays the rollouts so far over the state of a node, which is imagined if it has no name.
+func (r *Run) reimaged(name string, state *datasets.NodeState) *datasets.NodeState {
+	rollouts := r.images
+	if touched := r.nodes[name]; touched != nil {
+		rollouts = rollouts[touched.bornAfter:]
+	}
+	for _, o := range rollouts {
+		// A node stays in a rollout even if the image takes away the label that selected it.
+		had := r.nodes[name] != nil && slices.Contains(r.nodes[name].images, o)
+		if !had && (o.spared[name] || !o.nodes.matches(name, state)) {
+			continue
+		}
+		if state = o.image.over(state); !had && name != "" {
+			touched := r.touch(name)
+			touched.image, touched.images = o.image, append(touched.images, o)
+			o.effect.Nodes++
+		}
+	}
+	return state
+}
+
+func unreachable(old *datasets.NodeState) *datasets.NodeState {
+	state := (&image{Taints: []taint{
+		{Taint: datasets.Taint{Key: v1.TaintNodeUnreachable, Effect: string(v1.TaintEffectNoSchedule)}},
+		{Taint: datasets.Taint{Key: v1.TaintNodeUnreachable, Effect: string(v1.TaintEffectNoExecute)}},
+	}}).over(old)
+	state.Ready = false
+	return state
+}
+
+// replaysOnNode withholds the recorded pods that could only have run on a node that is gone here.
+func (r *Run) replaysOnNode(change *datasets.Change) bool {
+	if change.Kind != datasets.PodCreated || len(r.nodes) == 0 {
+		return true
+	}
+	record, life := &r.s.Trace.Pods[change.Pod], &r.s.Script.Lives[change.Pod]
+	node := life.Node
+	if life.Decided {
+		if record.Shape == datasets.None || !autoscaler.FollowsNode(&r.s.Trace.Shapes[record.Shape]) {
+			return true
+		}
+		node = record.Pin
+	}
+	touched := r.nodes[r.s.Trace.NodeName(node)]
+	return touched == nil || !touched.lost && !touched.deleted
+}
+
+// join adds a node that is like another, given by its name and state, but has a new image.
+func (r *Run) join(name, like string, state *datasets.NodeState, i *image) {
+	state = autoscaler.AsNew(r.reimaged("", state))
+	state.UID, state.Images = "", nil
+	state = (&autoscaler.Template{State: i.over(state)}).Named(name)
+	touched := r.touch(name)
+	if touched.added, touched.bornAfter = true, len(r.images); !i.empty() {
+		touched.image = i
+	}
+	r.copyDrivers(like, name)
+	node := r.s.Cluster.Node(r.s.NewNodeID(name))
+	if r.s.SetNode(node.ID, state); !touched.lost {
+		r.outfitter.Furnish(node)
+	}
+}
+
+// copyDrivers gives a new node the storage drivers and attachment limits of another.
+func (r *Run) copyDrivers(from, to string) {
+	trace := r.s.Trace
+	if r.drivers == nil {
+		r.drivers = map[string]int{}
+		for i := range trace.CSINodes {
+			if row := &trace.CSINodes[i]; !row.Deleted {
+				r.drivers[row.Name] = i
+			}
+		}
+	}
+	if at, has := r.drivers[from]; has {
+		row := trace.CSINodes[at]
+		row.Name, r.drivers[to] = to, at
+		trace.CSINodes = append(trace.CSINodes, row)
+		r.s.Cluster.Apply(&datasets.Change{Kind: datasets.CSINodeSet, Ref: int32(len(trace.CSINodes) - 1)})
+	}
+}
+
+// remove deletes a node for good, and with it the pods that belong to it.
+func (r *Run) remove(node *scheduler.Node) {
+	r.s.RemoveNode(node.ID, 0)
+	r.touch(node.Name).deleted = true
+	r.dismissFollowers(node)
+}
+
+// dismissFollowers deletes a node's DaemonSet and static pods. That they go with it is no harm.
+func (r *Run) dismissFollowers(node *scheduler.Node) {
+	for _, p := range slices.Clone(node.Pods) {
+		if autoscaler.FollowsNode(p.Template.Shape) {
+			r.s.DeletePod(p)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package whatif
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// resize changes a workload's requests, and rolls its pods.
+type resize struct {
+	Target target `yaml:",inline"`
+	// Image picks the container. Without it the first is meant, or the pod if it has requests of its own.
+	Image    word      `yaml:"image"`
+	Requests resources `yaml:"requests"`
+}
+
+// A resize rolls a quarter of the pods at a time, as a Deployment does by default.
+const (
+	rollSteps    = 4
+	rollInterval = 5 * time.Second
+)
+
+func (z *resize) check() error {
+	if len(z.Requests) == 0 {
+		return errors.New("resize changes nothing; give it requests, such as {cpu: 500m, memory: 2Gi}")
+	}
+	return z.Target.check()
+}
+
+func (z *resize) prepare(p *Plan, _ datasets.Time) (action, error) {
+	workload, err := z.Target.find(p)
+	if err != nil {
+		return nil, err
+	}
+	var images []string
+	to := p.rewrite(func(w replay.WorkloadID, shape *datasets.Shape) bool {
+		if w != workload {
+			return false
+		}
+		for _, c := range shape.Containers {
+			images = append(images, c.Image)
+		}
+		return z.apply(shape)
+	})
+	if len(to) == 0 && z.Image.given() {
+		return nil, errorAt(z.Image.line, "no container of it has an image that contains %q%s", z.Image.text, list(distinct(images)))
+	} else if len(to) == 0 {
+		return nil, errorAt(z.Target.Workload.line, "the trace has none of its pods' specs; add a snapshot of them")
+	}
+	return func(r *Run, effect *Effect) {
+		effect.Kind, effect.Subject = Resize, p.workloads.All[workload].String()
+		w := &rewrite{to, "it is resized to " + describe(datasets.Resources(z.Requests)), effect}
+		behind := r.begin(w)
+		for step, batch := range slices.Collect(slices.Chunk(behind, max(1, (len(behind)+rollSteps-1)/rollSteps))) {
+			r.s.At(r.inWindow(time.Duration(step)*rollInterval), func() {
+				for _, pod := range batch {
+					r.catchUp(pod, w, true)
+				}
+			})
+		}
+	}, nil
+}
+
+// inWindow returns the time after a delay, or the end of the log if that comes first.
+func (r *Run) inWindow(delay time.Duration) datasets.Time {
+	if at := r.s.Now().Add(delay); !r.s.Trace.Logged || at < r.s.Trace.End {
+		return at
+	}
+	return r.s.Trace.End
+}
+
+func (z *resize) apply(shape *datasets.Shape) bool {
+	at := slices.IndexFunc(shape.Containers, func(c datasets.Container) bool {
+		return z.Image.given() && strings.Contains(c.Image, z.Image.text) || !z.Image.given() && !c.Init && !c.Sidecar
+	})
+	if at < 0 {
+		return false
+	}
+	// The pods are new ones, so no resize in place is under way.
+	shape.Containers, shape.ResizeInfeasible, shape.PodLevel = slices.Clone(shape.Containers), false, datasets.Allocation{Requests: shape.PodLevel.Requests}
+	for i := range shape.Containers {
+		shape.Containers[i].Allocation = datasets.Allocation{Requests: shape.Containers[i].Allocation.Requests}
+	}
+	for _, q := range z.Requests {
+		requests := &shape.Containers[at].Allocation.Requests
+		if _, whole := shape.PodLevel.Requests.Lookup(q.Name); whole && !z.Image.given() {
+			requests = &shape.PodLevel.Requests
+		}
+		*requests = resources{q}.over(*requests)
+	}
+	return true
+}
+
+// describe returns a form such as "2 cpu and 14Gi memory".
+func describe(rs datasets.Resources) string {
+	var parts []string
+	for _, q := range rs {
+		parts = append(parts, q.Kubernetes().String()+" "+q.Name)
+	}
+	return strings.Join(parts, " and ")
+}

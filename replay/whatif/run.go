@@ -1,0 +1,111 @@
+package whatif
+
+import (
+	"slices"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/autoscale"
+)
+
+// A Run is a plan at work in one simulation.
+type Run struct {
+	// Effects says what each change did, in order of time. It is complete after Finish.
+	Effects []Effect
+
+	plan      *Plan
+	s         *replay.Simulation
+	outfitter autoscale.Outfitter
+	// nodes holds those that a change has touched, by name.
+	nodes map[string]*touchedNode
+	added int
+	// drivers finds a node's row among the CSI nodes.
+	drivers   map[string]int
+	images    []*rollout
+	outages   []*outage
+	rewrites  []*rewrite
+	scaled    map[replay.WorkloadID]*scaling
+	upgraders []*upgrader
+	account
+}
+
+// An Effect is what one change did.
+type Effect struct {
+	Line int
+	Kind Kind
+	// Subject names the workload or the priority class, for a change to one.
+	Subject string
+	// Nodes counts those that it lost, added, changed or replaced.
+	Nodes int
+	// Pods counts those that it lost, displaced, evicted, added or edited, and Removed those that it scaled away.
+	Pods, Removed int
+	Upgrade       *Upgrade
+}
+
+// Kind is a kind of change.
+type Kind uint8
+
+// The kinds of change.
+const (
+	LoseNodes Kind = iota
+	AddNodes
+	ChangeNodes
+	UpgradeNodes
+	Scale
+	Resize
+	SetPriority
+)
+
+// Enter makes a simulation carry the plan out. If explained, the run keeps what Why needs.
+func (p *Plan) Enter(options *replay.Options, explained bool) *Run {
+	r := &Run{plan: p, Effects: make([]Effect, len(p.steps)), nodes: map[string]*touchedNode{}, scaled: map[replay.WorkloadID]*scaling{}}
+	if explained {
+		r.account = newAccount()
+	}
+	// A run appends to the tables of controllers and CSI nodes, and a rewrite edits pods.
+	trace := p.trace
+	trace.Controllers, trace.CSINodes = slices.Clip(trace.Controllers), slices.Clip(trace.CSINodes)
+	if len(p.versions) > 0 {
+		trace.Pods = slices.Clone(trace.Pods)
+	}
+	options.Trace, options.Processes = &trace, append(options.Processes, r)
+	return r
+}
+
+// Start implements replay.Process.
+func (r *Run) Start(s *replay.Simulation) {
+	r.s = s
+	s.Amend(r)
+	if r.plan.history != nil {
+		r.outfitter = r.plan.history.Outfitter(s)
+		r.outfitter.Follow(r.isAdded)
+	}
+	for i, step := range r.plan.steps {
+		effect := &r.Effects[i]
+		if effect.Line = step.line; step.at <= s.Now() {
+			step.act(r, effect) // before any recorded change of the same instant
+		} else {
+			s.At(step.at, func() { step.act(r, effect) })
+		}
+	}
+}
+
+// Replays implements replay.Process.
+func (r *Run) Replays(s *replay.Simulation, change *datasets.Change) bool {
+	switch {
+	case change.Pod != datasets.None:
+		r.noteIfStranded(change)
+		return r.replaysOnNode(change) && r.replaysScaled(change) && r.replaysEdit(change)
+	case change.Kind == datasets.NodeSet:
+		touched := r.nodes[s.Trace.NodeName(change.Node)]
+		return touched == nil || !touched.deleted
+	}
+	return true
+}
+
+// Finish completes the effects, once the simulation has ended.
+func (r *Run) Finish() {
+	for _, w := range r.upgraders {
+		w.findBlocks()
+	}
+}

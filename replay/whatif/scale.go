@@ -1,0 +1,223 @@
+package whatif
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// scale holds a workload at a number of replicas.
+type scale struct {
+	Target   target `yaml:",inline"`
+	Replicas *count `yaml:"replicas"`
+}
+
+// reconcileDelay lets a burst of recorded pods arrive before any are added to it.
+const reconcileDelay = time.Second
+
+const statefulSet = "StatefulSet"
+
+func (c *scale) check() error {
+	if c.Replicas == nil {
+		return errors.New("scale does not say how far; give it replicas")
+	}
+	return c.Target.check()
+}
+
+func (c *scale) prepare(p *Plan, _ datasets.Time) (action, error) {
+	workload, err := c.Target.find(p)
+	if err != nil {
+		return nil, err
+	}
+	subject := p.workloads.All[workload]
+	if slices.Contains([]string{"DaemonSet", "Job", "CronJob"}, subject.Kind) {
+		return nil, errorAt(c.Target.Workload.line, "%s has no replicas to scale", subject)
+	}
+	var pods []datasets.PodID
+	for id, of := range p.workloads.Of {
+		if of == workload && p.trace.Pods[id].Shape != datasets.None {
+			pods = append(pods, datasets.PodID(id))
+		}
+	}
+	return func(r *Run, effect *Effect) {
+		if r.scaled[workload] == nil {
+			r.scaled[workload] = &scaling{Run: r, coming: pods, latest: datasets.None, owned: map[datasets.Owner]int{}}
+		}
+		effect.Kind, effect.Subject = Scale, subject.String()
+		s := r.scaled[workload]
+		s.replicas, s.effect, s.existed = int(*c.Replicas), effect, false
+		s.reconcile()
+	}, nil
+}
+
+// A scaling is a workload's controller, as far as it keeps the count. The record still says when
+// the workload is rolled out anew, and when it is deleted.
+type scaling struct {
+	*Run
+	replicas int
+	effect   *Effect
+	// coming are the recorded pods that it has yet to see, recorded those that the record has now, and
+	// latest the newest, which further ones are copies of.
+	coming, recorded []datasets.PodID
+	latest           datasets.PodID
+	existed          bool
+	// members are its replicas here, and owned counts them by controller.
+	members []datasets.PodID
+	owned   map[datasets.Owner]int
+	made    int
+	due     bool
+}
+
+func (s *scaling) why() deed { return deed{text: fmt.Sprint("its workload is scaled to ", s.replicas)} }
+
+// replaysScaled withholds the recorded pods that would take a controller above its count.
+func (r *Run) replaysScaled(change *datasets.Change) bool {
+	if len(r.scaled) == 0 || r.scaled[r.workloadOf(change.Pod)] == nil || r.s.Trace.Pods[change.Pod].Shape == datasets.None {
+		return true
+	}
+	s := r.scaled[r.workloadOf(change.Pod)]
+	if !s.due {
+		s.due = true
+		r.s.At(r.inWindow(reconcileDelay), s.reconcile)
+	}
+	if change.Kind != datasets.PodCreated || r.s.Script.Replica(change.Pod) != change.Pod {
+		return true
+	}
+	owner := s.ownerOf(change.Pod)
+	if s.owned[owner] >= s.replicas {
+		r.note(change.Pod, s.why())
+		s.effect.Removed++
+		return false
+	}
+	s.owned[owner]++
+	return true
+}
+
+func (s *scaling) ownerOf(replica datasets.PodID) datasets.Owner {
+	return s.s.Trace.Shapes[s.s.Trace.Pods[s.s.Origin(replica)].Shape].Owner
+}
+
+func (s *scaling) reconcile() {
+	s.due = false
+	wanted := s.follow()
+	if s.latest == datasets.None {
+		return
+	}
+	slices.SortFunc(s.members, s.keepFirst)
+	for _, replica := range s.members[min(wanted, len(s.members)):] {
+		if p := s.s.Current(replica); p != nil {
+			s.note(p.ID, s.why())
+		}
+		s.s.EndReplica(replica)
+		s.effect.Removed++
+	}
+	s.members = s.members[:min(wanted, len(s.members))]
+	s.grow(wanted)
+	s.recount()
+}
+
+// follow catches up with the record, and returns how many replicas there should be.
+func (s *scaling) follow() (wanted int) {
+	lives, now := s.s.Script.Lives, s.s.Now()
+	// A pod of this very instant has yet to be created if the window has only just opened.
+	for len(s.coming) > 0 && (lives[s.coming[0]].Created < now || s.s.Outcome(s.coming[0]).Created != 0) {
+		s.latest, s.coming = s.coming[0], s.coming[1:]
+		if s.recorded = append(s.recorded, s.latest); s.s.Script.Replica(s.latest) == s.latest {
+			s.members = append(s.members, s.latest)
+		}
+	}
+	s.members = slices.DeleteFunc(s.members, func(replica datasets.PodID) bool { return !s.s.Wanted(replica) })
+	s.recorded = slices.DeleteFunc(s.recorded, func(id datasets.PodID) bool { return cmp.Or(lives[id].Stopped, lives[id].Freed, never) <= now })
+	if s.existed = s.existed || len(s.recorded) > 0; s.existed && len(s.recorded) == 0 && s.ended(s.latest) {
+		return 0
+	}
+	return s.replicas
+}
+
+// ended reports whether the workload itself deleted a recorded pod, which it would not replace.
+func (s *scaling) ended(id datasets.PodID) bool { return s.s.Script.Lives[id].Loss == replay.NotLost }
+
+// keepFirst orders replicas as a controller spares them: those of the newest template, then for a
+// StatefulSet the lowest ordinals, and for the rest those that have a node, the oldest first.
+func (s *scaling) keepFirst(a, b datasets.PodID) int {
+	current := s.ownerOf(s.latest)
+	rank := func(replica datasets.PodID) (rank int) {
+		p := s.s.Current(replica)
+		switch {
+		case s.ownerOf(replica) != current:
+			return mostCopies + 1
+		case p == nil:
+			return mostCopies
+		case current.Kind == statefulSet:
+			return ordinal(p.Record.Name)
+		case p.Node == nil:
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+}
+
+func ordinal(name string) int {
+	n, _ := strconv.Atoi(name[strings.LastIndexByte(name, '-')+1:])
+	return n
+}
+
+// grow adds copies of the latest pod. A StatefulSet's take the free ordinals, with claims of their own.
+func (s *scaling) grow(wanted int) {
+	model, owner, taken := s.s.Trace.Pods[s.latest], s.ownerOf(s.latest), map[int]bool{}
+	if owner.Kind == statefulSet {
+		for _, replica := range s.members {
+			if p := s.s.Current(replica); p != nil {
+				taken[ordinal(p.Record.Name)] = true
+			}
+		}
+	}
+	for index := 0; len(s.members) < wanted; index++ {
+		if taken[index] {
+			continue
+		}
+		s.made++
+		record := model
+		record.UID, record.Name = fmt.Sprintf("%s~added-%d", model.UID, s.made), fmt.Sprintf("%s~added-%d", cmp.Or(owner.Name, model.Name), s.made)
+		if owner.Kind == statefulSet {
+			record.Name = fmt.Sprint(owner.Name, "-", index)
+		}
+		record.Labels, record.Claims = slices.Clone(model.Labels), slices.Clone(model.Claims)
+		for i, label := range record.Labels {
+			if record.Labels[i].Value = strconv.Itoa(index); label.Value == model.Name {
+				record.Labels[i].Value = record.Name
+			}
+		}
+		for i, claim := range record.Claims {
+			record.Claims[i] = strings.Replace(claim, model.Name, record.Name, 1)
+		}
+		p := s.s.CreatePod(&record, s.latest)
+		s.note(p.ID, s.why())
+		s.members = append(s.members, p.ID)
+		s.effect.Pods++
+	}
+}
+
+// recount also tells the controllers their new sizes, which budgets are measured against.
+func (s *scaling) recount() {
+	clear(s.owned)
+	for _, replica := range s.members {
+		s.owned[s.ownerOf(replica)]++
+	}
+	trace := s.s.Trace
+	shape := &trace.Shapes[trace.Pods[s.latest].Shape]
+	if controller := s.s.Cluster.Controller(shape); controller != nil && int(controller.Replicas) != s.owned[shape.Owner] {
+		row := *controller
+		row.Replicas = int32(s.owned[shape.Owner])
+		trace.Controllers = append(trace.Controllers, row)
+		s.s.Cluster.Apply(&datasets.Change{Kind: datasets.ControllerSet, Ref: int32(len(trace.Controllers) - 1)})
+	}
+}

@@ -1,0 +1,210 @@
+package whatif
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// An account is what a run remembers in order to say why pods fared as they did. Its zero value
+// remembers nothing.
+type account struct {
+	deeds map[datasets.PodID]deed
+	// refusals holds the last word on the pods that were deleted while they fitted no node.
+	refusals map[datasets.PodID]*refusal
+	// alike holds the refusals that stand while the cluster is at revision, and asked counts the nodes that they have taken.
+	alike    map[*scheduler.Template]*refusal
+	revision int64
+	asked    int
+}
+
+// A deed is what a change did to a pod, and the image that was behind it, if any.
+type deed struct {
+	text string
+	// heir is what to say instead of the pod that replaces it, if that differs.
+	heir  string
+	image *image
+}
+
+// A refusal is why a pod fits no node.
+type refusal struct {
+	requests datasets.Resources
+	// message is the scheduler's, and shortage has the figures behind it, if it is short of room.
+	message, shortage string
+}
+
+func newAccount() account {
+	return account{deeds: map[datasets.PodID]deed{}, refusals: map[datasets.PodID]*refusal{}, alike: map[*scheduler.Template]*refusal{}}
+}
+
+func (r *Run) note(id datasets.PodID, d deed) {
+	if r.deeds != nil {
+		r.deeds[id] = d
+		r.s.Remark(id, "what-if", d.text)
+	}
+}
+
+// noteIfStranded asks why a pod fits nowhere while it still exists.
+func (r *Run) noteIfStranded(change *datasets.Change) {
+	if r.deeds == nil || !change.Kind.Stops() && change.Kind != datasets.PodGone {
+		return
+	}
+	if p := r.s.Current(r.s.Script.Replica(change.Pod)); p != nil && p.Node == nil && r.s.Outcome(p.ID).Failures > 0 {
+		r.refusals[p.ID] = r.refuse(p)
+	}
+}
+
+// mostVerdicts bounds the work of wording refusals, each of which takes a verdict on every node.
+// Past it a refusal only names the plugins, and explain still has the rest.
+const mostVerdicts = 2_000_000
+
+func (r *Run) refuse(p *scheduler.Pod) *refusal {
+	if r.revision != r.s.Revision() {
+		r.revision = r.s.Revision()
+		clear(r.alike)
+	}
+	ordinary := p.Pin == datasets.None && len(p.Record.Claims) == 0
+	if known := r.alike[p.Template]; known != nil && ordinary {
+		return known
+	}
+	f, turn := &refusal{requests: r.s.Scheduler.Requests(p)}, scheduler.Drawn(r.s.Now(), r.s.Seed())
+	if r.asked += r.s.Cluster.NodeCount(); r.asked <= mostVerdicts {
+		e := r.s.Scheduler.Explain(p, turn)
+		f.message, _, _ = strings.Cut(e.Message, ". ") // the rest is about preemption
+		f.message, f.shortage = strings.TrimSuffix(f.message, "."), r.shortage(e, f.requests)
+	} else if rejectors := pluginNames(r.s.Scheduler.Schedule(p, turn).Rejectors); rejectors != "" {
+		f.message = "every node is refused by " + rejectors
+	}
+	if ordinary {
+		r.alike[p.Template] = f
+	}
+	return f
+}
+
+func pluginNames(set scheduler.PluginSet) string {
+	var names []string
+	for plugin := range policies.PluginCount {
+		if set.Has(plugin) {
+			names = append(names, plugin.String())
+		}
+	}
+	return strings.Join(names, " or ")
+}
+
+// shortage names a resource that no node has enough of, among those that only lack room.
+func (r *Run) shortage(e *scheduler.Explanation, requests datasets.Resources) string {
+	var nodes []*scheduler.Node
+	for i := range e.Nodes {
+		if v := &e.Nodes[i]; v.Refusal != nil && v.Refusal.Plugin == policies.NodeResourcesFit.String() {
+			nodes = append(nodes, r.s.Cluster.Node(v.Node))
+		}
+	}
+	for _, q := range requests {
+		most := datasets.Quantity{Name: q.Name}
+		for _, node := range nodes {
+			most.Amount = max(most.Amount, node.State.Allocatable.Get(q.Name)-r.s.Scheduler.Requested(node, q.Name))
+		}
+		if len(nodes) > 0 && most.Amount < q.Amount {
+			return fmt.Sprintf("it requests %s %s, and the most that is free where it could go is %s", q.Kubernetes(), q.Name, most.Kubernetes())
+		}
+	}
+	return ""
+}
+
+// outgrown names a request that an empty node of the image has no room for.
+func (i *image) outgrown(requests datasets.Resources) string {
+	if i == nil {
+		return ""
+	}
+	at := slices.IndexFunc(i.Allocatable, func(q datasets.Quantity) bool { return q.Amount < requests.Get(q.Name) })
+	if at < 0 {
+		return ""
+	}
+	has := i.Allocatable[at]
+	request := datasets.Quantity{Name: has.Name, Amount: requests.Get(has.Name)}
+	return fmt.Sprintf("the new image leaves %s allocatable %s, and it requests %s", has.Kubernetes(), has.Name, request.Kubernetes())
+}
+
+// A Contrast is how a pod's fate compares with the baseline's.
+type Contrast struct {
+	// Elsewhere is its node in the baseline, and Moved says that it got another, or got it at another time.
+	Elsewhere string
+	Moved     bool
+	// Swapped says that its workload has no more pods stranded than in the baseline.
+	Swapped bool
+}
+
+// Why says why a pod of the finished simulation fares differently, if a change itself is the reason.
+func (r *Run) Why(id datasets.PodID, c Contrast) (string, bool) {
+	o := r.s.Outcome(id)
+	d, touched := r.deeds[id]
+	if earlier, lost := r.deeds[o.Replaces]; !touched && lost && o.Stranded() && !c.Swapped {
+		d, touched = deed{text: cmp.Or(earlier.heir, earlier.text), image: earlier.image}, true
+	}
+	if !touched && c.Moved && (!o.Stranded() || !c.Swapped) {
+		d, touched = r.byNodes(&o, c.Elsewhere)
+	}
+	switch {
+	case !touched:
+		return "", false
+	case o.Stranded():
+		return r.strandedBy(id, d), true
+	case o.Loss != replay.NotLost && r.s.Trace.Shapes[r.s.Trace.Pods[r.s.Origin(id)].Shape].Owner.Kind == "":
+		return d.text + ", and no controller replaces it", true
+	}
+	return d.text, true
+}
+
+// byNodes looks for a change to the node that either side chose, made before this side decided.
+func (r *Run) byNodes(o *replay.Outcome, elsewhere string) (deed, bool) {
+	changed := func(name string) touchedNode {
+		if n := r.nodes[name]; n != nil && n.since <= cmp.Or(o.Bound, o.Ended, never) {
+			return *n
+		}
+		return touchedNode{}
+	}
+	here := ""
+	if o.Node != datasets.None {
+		here = r.s.Cluster.Node(o.Node).Name
+	}
+	switch own, other := changed(here), changed(elsewhere); {
+	case own.lost:
+		return deed{text: "it tolerates the taints of " + here + ", which is lost, and so is bound where it cannot run"}, true
+	case other.lost:
+		return deed{text: "its node in the baseline, " + elsewhere + ", is lost"}, true
+	case other.retired:
+		return deed{text: "the upgrade takes away its node in the baseline, " + elsewhere, image: other.image}, true
+	case o.Replaces != datasets.None && elsewhere == "":
+		// It differs because of the pod that it replaces, wherever it goes.
+	case own.added:
+		return deed{text: here + " is a new node"}, true
+	case other.image != nil:
+		return deed{text: "its node in the baseline, " + elsewhere + ", has a new image", image: other.image}, true
+	case own.image != nil:
+		return deed{text: here + " has a new image", image: own.image}, true
+	}
+	return deed{}, false
+}
+
+func (r *Run) strandedBy(id datasets.PodID, d deed) string {
+	f := r.refusals[id]
+	if p := r.s.Pod(id); p != nil {
+		f = r.refuse(p)
+	}
+	if f == nil || f.message == "" {
+		return d.text
+	}
+	if figures := d.image.outgrown(f.requests); figures != "" {
+		return figures + " (" + f.message + ")"
+	}
+	if f.shortage != "" {
+		return d.text + "; " + f.shortage + " (" + f.message + ")"
+	}
+	return d.text + "; " + f.message
+}
