@@ -93,7 +93,9 @@ func (c composer) verdict() {
 		b.Reasons = append(b.Reasons, capital(reason))
 	}
 	if len(c.Trust.Doubts) == 0 {
-		b.Text += " " + f.Result
+		if b.Text += " " + f.Result; c.Trust.Fidelity.Whole == 0 {
+			b.Text += " The trace has no bindings, so the baseline is taken on trust."
+		}
 		b.Figures = []fact{{"pods replayed", diff.Number(c.Trust.Pods)}, {"fare differently", diff.Number(f.Diffs)},
 			{agree(f.Count, "workload affected", "workloads affected"), diff.Number(f.Count)}, {"fidelity to the record", share}}
 	}
