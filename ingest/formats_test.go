@@ -187,6 +187,14 @@ func TestLogsThatCannotBeReplayed(t *testing.T) {
 	}
 }
 
+func TestALongRequestDoesNotWidenTheWindow(t *testing.T) {
+	const exec = `{"auditID":"x","verb":"create","objectRef":{"resource":"pods","name":"a","subresource":"exec"},"responseStatus":{"code":101},` +
+		`"requestReceivedTimestamp":"2026-03-09T10:00:00Z","stageTimestamp":"2026-03-10T10:02:00Z"}`
+	if start := readTexts(t, sample(t, "hard/starts-late.log"), exec).Start; clock(start) != "10:01:05" {
+		t.Errorf("the window starts at %s", start)
+	}
+}
+
 func TestSeveralClusters(t *testing.T) {
 	const path = "hard/gke-two-clusters.json"
 	for _, choice := range []string{"", "absent", "two"} {

@@ -53,12 +53,22 @@ func (in *traceInput) loadAnyway(command *cobra.Command, paths []string) (*datas
 	if trace != whole {
 		in.folder = nil
 	}
-	for _, loss := range trace.Losses {
-		if loss.Severity == datasets.Lossy {
-			command.PrintErrln("warning: " + datasets.Printable(lossSentence(loss)))
-		}
-	}
+	warnOfLosses(command, trace.Losses)
 	return trace, nil
+}
+
+func warnOfLosses(command *cobra.Command, losses []datasets.Loss) {
+	advised := map[string]bool{}
+	for _, loss := range losses {
+		if loss.Severity != datasets.Lossy {
+			continue
+		}
+		if advised[loss.Advice] {
+			loss.Advice = ""
+		}
+		advised[loss.Advice] = true
+		command.PrintErrln("warning: " + datasets.Printable(lossSentence(loss)))
+	}
 }
 
 func (in *traceInput) read(command *cobra.Command, paths []string) (*datasets.Trace, error) {

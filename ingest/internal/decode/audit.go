@@ -8,7 +8,6 @@ import (
 	"net/url"
 
 	"github.com/zeebo/xxh3"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
@@ -29,6 +28,9 @@ type call struct {
 	received, answered                               datasets.Time
 	code                                             int64
 }
+
+// logged returns when the entry was written. A watch or an exec may have begun long before the log did.
+func (k *call) logged() datasets.Time { return max(k.received, k.answered) }
 
 // embedded returns the JSON in a table's cell, or nil for a placeholder such as "None".
 func embedded(v scan.Value) scan.Value {
@@ -82,18 +84,16 @@ func (d *Decoder) auditEntry(e *envelope, c context) {
 
 // isWrite notes that the log was running, and counts the call if it only reads.
 func (d *Decoder) isWrite(k *call) bool {
-	if at := max(k.received, k.answered); at != 0 {
+	if at := k.logged(); at != 0 {
 		if tick := int64(at) / record.Tick.Microseconds(); tick != d.lastTick {
 			d.Pile.Busy[tick], d.lastTick = true, tick
 		}
 	}
 	switch string(k.verb) {
 	case "create", "update", "patch", "delete", "deletecollection":
-		d.Pile.Cover(k.received)
 		return true
 	}
-	// A watch is logged when it ends, and may have begun long before the log did.
-	d.Pile.Cover(max(k.received, k.answered))
+	d.Pile.Cover(k.logged())
 	d.skip(record.ReadOnly)
 	return false
 }
@@ -137,7 +137,9 @@ func (d *Decoder) write(k *call) {
 	verb, tracked := verbOf(resource, k)
 	switch {
 	case !tracked:
-		d.Pile.Leases = d.Pile.Leases || string(k.plural) == "leases"
+		if string(k.plural) == "leases" {
+			d.Pile.Leases++
+		}
 		d.skip(record.OtherResource)
 	case isDryRun(k, verb):
 		d.skip(record.DryRun)
@@ -150,16 +152,21 @@ func (d *Decoder) write(k *call) {
 	case k.received == 0 || k.code == 0:
 		d.skip(record.Malformed)
 	default:
-		w := &record.Write{
-			Agent: k.agent, At: k.received, Took: int32(min(max(k.answered-k.received, 0), math.MaxInt32)),
-			Verb: verb, Grace: datasets.None, Touched: record.Unknown,
-		}
-		if len(k.id) > 0 {
-			w.ID = xxh3.Hash(k.id) + uint64(resource)<<8 + uint64(verb) // a client may reuse an ID
-		} else {
-			w.ID = xxh3.Hash(k.request) ^ uint64(k.received)
-		}
-		d.readBodies(resource, k, w)
+		d.Pile.Cover(k.received)
+		d.readBodies(resource, k, writeOf(k, resource, verb))
+		return
+	}
+	d.Pile.Cover(k.logged())
+}
+
+func writeOf(k *call, resource record.Resource, verb record.Verb) *record.Write {
+	id := xxh3.Hash(k.id) + uint64(resource)<<8 + uint64(verb) // a client may reuse an ID
+	if len(k.id) == 0 {
+		id ^= xxh3.Hash(k.request) ^ uint64(k.received)
+	}
+	return &record.Write{
+		ID: id, Agent: k.agent, At: k.received, Took: int32(min(k.logged()-k.received, math.MaxInt32)),
+		Verb: verb, Grace: datasets.None, Touched: record.Unknown,
 	}
 }
 
@@ -188,93 +195,3 @@ func query(k *call, name string) string {
 	values, _ := url.ParseQuery(string(text)) // whatever parses is what the server saw too
 	return values.Get(name)
 }
-
-// readBodies completes w from the most telling body that was logged, and adds it.
-func (d *Decoder) readBodies(resource record.Resource, k *call, w *record.Write) {
-	options := deleteOptions(k, w.Verb)
-	grace := options.Get("gracePeriodSeconds")
-	if grace == nil && w.Verb >= record.Evict {
-		grace = scan.Value(query(k, "gracePeriodSeconds"))
-	}
-	if seconds, ok := grace.Int(); ok {
-		w.Grace = clampSeconds(seconds)
-	}
-	named := metadata{namespace: k.namespace, name: k.name, uid: k.uid}
-	if uid := options.Get("preconditions", "uid"); uid != nil {
-		named.uid = uid.Text()
-	}
-	response := partsOf(k.response)
-	switch {
-	case w.Verb == record.Sweep:
-		d.sweep(resource, k, w)
-	case w.Verb == record.Bind:
-		if node := k.request.Get("target", "name").Text(); len(node) > 0 {
-			w.Body, w.Detail = &record.PodState{Node: d.intern(node)}, record.Partial
-		}
-		d.addNamed(resource, metadataOf(k.request.Get("metadata")).or(named), w)
-	case k.response != nil && !response.kind.Is("Status") && !response.kind.Is("Table") && !response.kind.Is("PartialObjectMetadata"):
-		if response.name == nil {
-			w.Detail = record.Stripped
-			d.addNamed(resource, named, w)
-			return
-		}
-		w.Detail = record.After
-		if string(k.verb) == "patch" && w.Verb != record.Create {
-			w.Touched = touched(resource, k.request)
-		}
-		d.addObject(resource, &response, k.request, w)
-	case w.Verb >= record.RefuseEviction:
-		w.Detail = record.Partial
-		d.addNamed(resource, named, w)
-	default:
-		d.requestOnly(resource, k, named, w)
-	}
-}
-
-// requestOnly makes what it can of a create, update or patch whose response was not logged.
-func (d *Decoder) requestOnly(resource record.Resource, k *call, named metadata, w *record.Write) {
-	body := k.request
-	if body.IsArray() {
-		body = mergePatchOf(body)
-	}
-	request := partsOf(body)
-	request.metadata = request.or(named)
-	request.version = nil // of the object before the write
-	switch {
-	case k.request == nil || request.name == nil:
-		d.addNamed(resource, named, w)
-		return
-	case string(k.verb) != "patch" || w.Verb == record.Create:
-		w.Detail = record.Requested
-	case body == nil || resource != record.Pods && resource != record.Nodes:
-		d.skip(record.UnappliedPatch)
-		return
-	default:
-		w.Detail, w.Touched = record.Partial, touched(resource, body)
-		if resource == record.Pods && w.Touched.Has(record.Labels|record.Spec) {
-			d.skip(record.UnappliedPatch)
-		}
-	}
-	d.addObject(resource, &request, nil, w)
-}
-
-// sweep reads a deletecollection, whose response lists the objects as they were before it.
-func (d *Decoder) sweep(resource record.Resource, k *call, w *record.Write) {
-	if items := k.response.Get("items"); items != nil {
-		for each := items.Elements(); each.Next(); {
-			item, deletion := partsOf(each.Value), *w
-			deletion.Verb, deletion.Detail, deletion.ID = record.Delete, record.Before, w.ID^xxh3.Hash(item.name)
-			d.addObject(resource, &item, nil, &deletion)
-		}
-		return
-	}
-	selector, err := labels.Parse(query(k, "labelSelector"))
-	if err != nil || query(k, "fieldSelector") != "" {
-		d.skip(record.UnappliedPatch)
-		return
-	}
-	w.Body, w.Detail = selector, record.Partial
-	d.addNamed(resource, metadata{namespace: k.namespace}, w)
-}
-
-func clampSeconds(seconds int64) int32 { return int32(min(max(seconds, 0), math.MaxInt32)) }

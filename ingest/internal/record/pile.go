@@ -62,8 +62,8 @@ type Pile struct {
 	// Start and End bound the times of all audit entries. Busy has the ticks that hold any.
 	Start, End datasets.Time
 	Busy       map[int64]bool
-	// Leases reports whether the log has lease renewals, which never pause for long.
-	Leases bool
+	// Leases counts writes of leases, whose renewal never pauses for long.
+	Leases int
 	Agents map[Agent]bool
 	// Clusters has each cluster that an envelope names, and whether its records were kept.
 	Clusters map[string]bool
@@ -101,7 +101,7 @@ func (p *Pile) Merge(other *Pile) {
 	}
 	p.Cover(other.Start)
 	p.Cover(other.End)
-	p.Leases = p.Leases || other.Leases
+	p.Leases += other.Leases
 	maps.Copy(p.Busy, other.Busy)
 	maps.Copy(p.Agents, other.Agents)
 	maps.Copy(p.Clusters, other.Clusters)

@@ -3,6 +3,7 @@
 // Nine tenths of an audit log is never needed, and a validating decoder spends longer passing
 // over it than everything else takes. So this package checks only that strings end and that
 // brackets balance. No input makes it panic, and each call takes time in proportion to the text.
+// On amd64 it reads 64 bytes at a time; the build tag purego selects the portable code.
 package scan
 
 import (

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 )
@@ -62,7 +60,7 @@ func (b *builder) losses(t *datasets.Trace, pile *record.Pile, files []string) (
 	b.countFiles(pile, len(files))
 	var unknownNodes []string
 	// Where the bodies are lost, all else that is unknown follows from that.
-	if !slices.ContainsFunc([]record.Reason{record.LegacyFormat, record.NoBodies, record.NoMetadata}, func(r record.Reason) bool { return b.tally[r].N > 0 && b.fatal(r, t) }) {
+	if !b.fatal(record.LegacyFormat, t) && !b.fatal(record.NoBodies, t) && !b.fatal(record.NoMetadata, t) {
 		unknownNodes = b.countUnknown(t)
 	}
 	b.countUnreported(t)
@@ -114,6 +112,9 @@ func listSome(names []string) string {
 }
 
 func (b *builder) fatal(reason record.Reason, t *datasets.Trace) bool {
+	if b.tally[reason].N == 0 {
+		return false
+	}
 	switch reason {
 	case record.NoNodes:
 		return true
@@ -196,7 +197,7 @@ func (b *builder) countUnreported(t *datasets.Trace) {
 // of the first silence. Leases are renewed every few seconds. Without them a cluster may be idle.
 func (b *builder) countGaps(pile *record.Pile) (first datasets.Time) {
 	longest := int64(time.Hour / record.Tick)
-	if pile.Leases {
+	if 2*pile.Leases >= len(pile.Busy) {
 		longest = int64(time.Minute / record.Tick)
 	}
 	ticks := slices.Sorted(maps.Keys(pile.Busy))
@@ -211,32 +212,4 @@ func (b *builder) countGaps(pile *record.Pile) (first datasets.Time) {
 		b.tally.Add(record.Gap, max(1, b.audited*silent/running), record.Position{})
 	}
 	return first
-}
-
-func compareReleases(a, b string) int {
-	x, errX := version.ParseGeneric(a)
-	y, errY := version.ParseGeneric(b)
-	if errX != nil || errY != nil {
-		return cmp.Compare(a, b)
-	}
-	return slices.Compare(x.Components(), y.Components())
-}
-
-// release returns the version of the scheduler that bound most pods.
-func (b *builder) release(pile *record.Pile) string {
-	if delete(b.releases, ""); len(b.releases) == 0 {
-		return newestRelease(pile, datasets.Scheduler)
-	}
-	return slices.MaxFunc(slices.Sorted(maps.Keys(b.releases)), func(x, y string) int {
-		return cmp.Or(cmp.Compare(b.releases[x], b.releases[y]), compareReleases(x, y))
-	})
-}
-
-func newestRelease(pile *record.Pile, actor datasets.Actor) (newest string) {
-	for agent := range pile.Agents {
-		if agent.Actor == actor && compareReleases(agent.Release, newest) > 0 {
-			newest = agent.Release
-		}
-	}
-	return newest
 }

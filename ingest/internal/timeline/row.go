@@ -12,37 +12,37 @@ func (b *builder) addRow(value any, object datasets.Object) (datasets.ChangeKind
 	t := b.trace
 	switch row := value.(type) {
 	case *datasets.Namespace:
-		return datasets.NamespaceSet, add(&t.Namespaces, row, object)
+		return datasets.NamespaceSet, appendRow(&t.Namespaces, row, object)
 	case *datasets.Service:
-		return datasets.ServiceSet, add(&t.Services, row, object)
+		return datasets.ServiceSet, appendRow(&t.Services, row, object)
 	case *datasets.Controller:
-		ref := add(&t.Controllers, row, object)
+		ref := appendRow(&t.Controllers, row, object)
 		t.Controllers[ref].Kind = row.Kind // which is part of its name
 		return datasets.ControllerSet, ref
 	case *datasets.Budget:
-		return datasets.BudgetSet, add(&t.Budgets, row, object)
+		return datasets.BudgetSet, appendRow(&t.Budgets, row, object)
 	case *datasets.PriorityClass:
-		ref := add(&t.PriorityClasses, row, object)
+		ref := appendRow(&t.PriorityClasses, row, object)
 		if !object.Deleted {
 			b.shapes.noteClass(t.PriorityClasses[ref])
 		}
 		return datasets.PriorityClassSet, ref
 	case *datasets.Volume:
-		return datasets.VolumeSet, add(&t.Volumes, row, object)
+		return datasets.VolumeSet, appendRow(&t.Volumes, row, object)
 	case *datasets.Claim:
-		return datasets.ClaimSet, add(&t.Claims, row, object)
+		return datasets.ClaimSet, appendRow(&t.Claims, row, object)
 	case *datasets.StorageClass:
-		return datasets.StorageClassSet, add(&t.StorageClasses, row, object)
+		return datasets.StorageClassSet, appendRow(&t.StorageClasses, row, object)
 	case *datasets.CSINode:
-		return datasets.CSINodeSet, add(&t.CSINodes, row, object)
+		return datasets.CSINodeSet, appendRow(&t.CSINodes, row, object)
 	case *datasets.CSIDriver:
-		return datasets.CSIDriverSet, add(&t.CSIDrivers, row, object)
+		return datasets.CSIDriverSet, appendRow(&t.CSIDrivers, row, object)
 	}
-	return datasets.CapacitySet, add(&t.Capacities, value.(*datasets.StorageCapacity), object)
+	return datasets.CapacitySet, appendRow(&t.Capacities, value.(*datasets.StorageCapacity), object)
 }
 
-// add appends a row, all of whose types embed datasets.Object first.
-func add[T any](table *[]T, value *T, object datasets.Object) int32 {
+// appendRow appends a row, all of whose types embed datasets.Object first.
+func appendRow[T any](table *[]T, value *T, object datasets.Object) int32 {
 	if object.Deleted {
 		value = new(T)
 	}

@@ -171,7 +171,7 @@ func (b *builder) message(text string) int32 {
 	return id
 }
 
-// sortByTime is a stable sort, and several times as fast as the library's.
+// sortByTime is a stable sort that moves each change once.
 func sortByTime(changes []datasets.Change) []datasets.Change {
 	type key struct {
 		at    datasets.Time
