@@ -7,6 +7,7 @@ package autoscale
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type History struct {
 	// loops are the times at which the autoscaler wrote its status.
 	loops     []datasets.Time
 	providers []*provider
+	// waits are the long spells for which pods that any new node of the right kind would take were unschedulable.
+	waits []wait
 	// waiting are the pods that the window opens on without a node.
 	waiting []datasets.PodID
 }
@@ -48,10 +51,18 @@ type stay struct {
 	// awaited says that some pod had been unschedulable shortly before it joined.
 	awaited bool
 	used    bool
-	// firstWaited is when the first pod that it took had first failed.
+	// firstShape is that of the first pod that it took, and firstWaited when that had first failed.
+	firstShape  datasets.ShapeID
 	firstWaited datasets.Time
 	followers   []datasets.PodID
 }
+
+type wait struct {
+	shape datasets.ShapeID
+	span
+}
+
+type span struct{ from, to datasets.Time }
 
 // A daemon is a DaemonSet.
 type daemon struct {
@@ -67,6 +78,9 @@ func Read(script *replay.Script, trace *datasets.Trace) *History {
 	r := reader{History: h, failed: map[datasets.PodID]datasets.Time{}, byOwner: map[datasets.Owner]*daemon{}}
 	for i := range trace.Changes {
 		r.read(&trace.Changes[i])
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.failed)) {
+		h.noteWait(id, span{r.failed[id], trace.End})
 	}
 	h.daemons = slices.DeleteFunc(h.daemons, func(d *daemon) bool { return len(d.versions) == 0 })
 	h.readEvents()
@@ -194,11 +208,22 @@ func (r *reader) endWait(c *datasets.Change) {
 	if waited {
 		delete(r.failed, c.Pod)
 		r.cleared = c.At
+		r.noteWait(c.Pod, span{since, c.At})
 	}
 	if c.Kind == datasets.PodBound && r.stayOf[c.Pod] == 0 {
 		if st := r.stayAt(c.Node, c.At); st != nil && !st.used {
-			st.used, st.firstWaited = true, since
+			st.used, st.firstShape, st.firstWaited = true, r.trace.Pods[c.Pod].Shape, since
 		}
+	}
+}
+
+func (h *History) noteWait(id datasets.PodID, s span) {
+	pod := &h.trace.Pods[id]
+	if s.to.Sub(s.from) < patience*assumedInterval || pod.Shape == datasets.None || len(pod.Claims) > 0 {
+		return
+	}
+	if shape := &h.trace.Shapes[pod.Shape]; len(shape.PodTerms)+len(shape.Spread) == 0 {
+		h.waits = append(h.waits, wait{pod.Shape, s})
 	}
 }
 

@@ -60,10 +60,15 @@ func askedFor(st *stay, open *[]request) datasets.Time {
 func (s *Setup) findLimits(g *Group) error {
 	g.Limits, g.Sources.Min, g.Sources.Max = sumLimits(g.providers), FromStatus, FromStatus
 	if !slices.ContainsFunc(g.providers, func(p *provider) bool { return p.listed }) {
-		if g.Sources.Min, g.Sources.Max = Assumed, FromEvents; len(g.Limits) == 0 {
+		least, most, peaks := s.sizesSeen(g)
+		switch g.Sources.Min = Assumed; {
+		case len(g.Limits) > 0:
+			g.Sources.Max = FromEvents
+		case s.stoodStill(g, peaks):
+			g.Limits, g.Sources.Max = []autoscaler.Limit{{Max: most}}, FromStandstill
+		default:
 			g.Limits, g.Sources.Max = []autoscaler.Limit{{Max: noLimit}}, Assumed
 		}
-		least, most := s.sizesSeen(g)
 		for i := range g.Limits {
 			// Events may have named only some of a pool's zones.
 			g.Limits[i].Min, g.Limits[i].Max = min(1, least), max(g.Limits[i].Max, most*min(1, len(g.Templates)-1))
@@ -83,29 +88,45 @@ func (s *Setup) findLimits(g *Group) error {
 	return nil
 }
 
-// sizesSeen returns the fewest and the most nodes that a group had while the autoscaler ran.
-func (s *Setup) sizesSeen(g *Group) (least, most int) {
-	type step struct {
-		at datasets.Time
-		by int
-	}
-	var steps []step
-	size := 0
+// sizesSeen returns the fewest and the most nodes that a group had while the autoscaler ran, and
+// when it had the most.
+func (s *Setup) sizesSeen(g *Group) (least, most int, peaks []span) {
+	steps, size := []step{{at: s.trace.Start}, {at: s.trace.End}}, 0
 	for _, st := range g.stays {
-		if s.roles[st.position] == ordered {
-			steps = append(steps, step{st.joined, 1})
+		if s.roles[st.position] == ordered || len(s.loops) > 0 && st.joined > s.loops[0] {
+			steps = append(steps, step{at: st.joined, by: 1})
 		} else {
 			size++
 		}
 		if st.left != 0 {
-			steps = append(steps, step{st.left, -1})
+			steps = append(steps, step{at: st.left, by: -1})
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
-	least, most = size, size
-	for _, step := range steps {
-		size += step.by
-		least, most = min(least, size), max(most, size)
+	least = size
+	for i, step := range steps {
+		if size += step.by; size > most {
+			most, peaks = size, peaks[:0]
+		}
+		if least = min(least, size); size == most && i+1 < len(steps) {
+			peaks = append(peaks, span{step.at, steps[i+1].at})
+		}
 	}
-	return least, most
+	return least, most, peaks
+}
+
+// stoodStill reports whether a group, at its largest, left a pod waiting although it had grown for
+// others of that shape.
+func (s *Setup) stoodStill(g *Group, peaks []span) bool {
+	grewFor := map[datasets.ShapeID]bool{}
+	for _, st := range g.stays {
+		if s.roles[st.position] == ordered && st.firstWaited != 0 {
+			grewFor[st.firstShape] = true
+		}
+	}
+	return slices.ContainsFunc(s.waits, func(w wait) bool {
+		return grewFor[w.shape] && slices.ContainsFunc(peaks, func(peak span) bool {
+			return min(w.to, peak.to).Sub(max(w.from, peak.from)) > g.Delay+patience*s.Interval
+		})
+	})
 }

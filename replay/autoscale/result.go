@@ -77,16 +77,18 @@ func (r *Result) countScaleDown(group int, now datasets.Time) {
 	g.Removed, g.removedAt = g.Removed+1, append(g.removedAt, now)
 }
 
+// A step is a node joining or leaving.
+type step struct {
+	at    datasets.Time
+	by    int
+	group *GroupResult
+}
+
 // Result returns what the autoscaler did, given the result of its finished simulation.
 func (p *Process) Result(simulated *replay.Result) *Result {
 	r := p.result
 	if r.groups = slices.Clone(r.groups); p.stalledSince != 0 {
 		r.Stalled += simulated.End.Sub(p.stalledSince)
-	}
-	type step struct {
-		at    datasets.Time
-		by    int
-		group *GroupResult
 	}
 	var steps []step
 	for i := range simulated.Nodes {

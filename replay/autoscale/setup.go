@@ -20,19 +20,24 @@ const (
 	noLimit = math.MaxInt32
 )
 
+// patience is how many loops, beyond the provisioning delay, an autoscaler may take to help a pod
+// that it can. One that wants a GPU is left to wait for three.
+const patience = 4
+
 // A Source says where a value came from.
 type Source string
 
 // The sources, from the best to the worst.
 const (
-	FromPolicy   Source = "the policy"
-	FromLabels   Source = "nodes' labels"
-	FromStatus   Source = "the autoscaler's status"
-	FromEvents   Source = "the autoscaler's events"
-	FromRequests Source = "recorded scale-ups"
-	FromWaits    Source = "pods' waits for new nodes"
-	FromNodes    Source = "recorded nodes"
-	Assumed      Source = "assumed"
+	FromPolicy     Source = "the policy"
+	FromLabels     Source = "nodes' labels"
+	FromStatus     Source = "the autoscaler's status"
+	FromEvents     Source = "the autoscaler's events"
+	FromRequests   Source = "recorded scale-ups"
+	FromWaits      Source = "pods' waits for new nodes"
+	FromStandstill Source = "pods that it did not grow for"
+	FromNodes      Source = "recorded nodes"
+	Assumed        Source = "assumed"
 )
 
 // Sources says where each of a group's values came from. Template is "" if it has none.

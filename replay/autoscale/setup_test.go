@@ -40,6 +40,19 @@ func TestEachValueComesFromTheBestEvidence(t *testing.T) {
 	expect(t, "with events", s.describe(t, "").Groups[0].limits(), "1 (assumed) to 7 (the autoscaler's events) in 69s (recorded scale-ups)")
 }
 
+func TestAGroupThatLeftPodsWaitingWasAtItsMaximum(t *testing.T) {
+	for waited, want := range map[time.Duration]Source{2 * time.Minute: Assumed, 10 * time.Minute: FromStandstill} {
+		s := newCloudScene()
+		s.Changes = deleteKind(s.Changes, datasets.NodeGroupSet)
+		sibling := s.pods(time.Second, s.Pods[s.pod].Shape, 1)
+		s.fail(time.Second, sibling)
+		s.stop(waited, datasets.PodDeleted, sibling)
+		if g := s.describe(t, "").Groups[0]; g.Sources.Max != want || g.Max != nil && *g.Max != 2 {
+			t.Errorf("after a wait of %s: %s", waited, g.limits())
+		}
+	}
+}
+
 func deleteKind(changes []datasets.Change, kind datasets.ChangeKind) (kept []datasets.Change) {
 	for _, c := range changes {
 		if c.Kind != kind {
