@@ -160,6 +160,31 @@ func TestTheAutoscalerAgainstItselfHasNoDiffs(t *testing.T) {
 	}
 }
 
+// The candidate's loops are also put to the baseline's settings. That must leave no mark, even on a
+// cluster with volumes, images and preemption.
+func TestAPolicyFaresTheSameOnEitherSide(t *testing.T) {
+	c := loadCapture(t, "mixed-1.34.3")
+	const eager = "autoscaler.scan-interval=2s,autoscaler.scale-down-unneeded-time=4s,autoscaler.scale-down-delay-after-add=0s," +
+		"autoscaler.unremovable-node-recheck-timeout=0s,autoscaler.scale-down-utilization-threshold="
+	one, other := c.policy(t, eager+"0.9"), c.policy(t, eager+"0.3,autoscaler.expendable-pods-priority-cutoff=1")
+	outcomes := func(pair diff.Pair[*policies.Policy], side diff.Side) []diff.OutcomeRow {
+		run, _ := c.compare(t, diff.Request{Mode: diff.Simulate, Policies: pair})
+		rows, err := run.LoadOutcomes()
+		if removed := *run.Total(diff.TotalNodesRemoved).Of(side); err != nil || removed == 0 {
+			t.Fatalf("%g nodes were removed (%v)", removed, err)
+		}
+		rows = slices.DeleteFunc(rows, func(row diff.OutcomeRow) bool { return row.Side != side })
+		for i := range rows {
+			rows[i].Side = diff.Baseline
+		}
+		return rows
+	}
+	if !slices.Equal(outcomes(diff.Pair[*policies.Policy]{Baseline: one, Candidate: other}, diff.Baseline),
+		outcomes(diff.Pair[*policies.Policy]{Baseline: other, Candidate: one}, diff.Candidate)) {
+		t.Error("the outcomes differ")
+	}
+}
+
 func TestMostAllocatedIsAnsweredInNodeHours(t *testing.T) {
 	trace, err := datasets.Generate(datasets.Recipe{Workload: "day", Nodes: 40, Pods: 6000, Seed: 1})
 	if err != nil {

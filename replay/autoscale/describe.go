@@ -120,6 +120,16 @@ func (r *Result) Drift() string {
 	return ""
 }
 
+// Mismatch says in a sentence that the recorded autoscaler is of another minor than the setup's, or returns "".
+func (s *Setup) Mismatch() string {
+	recorded, err := policies.ParseRelease(s.trace.AutoscalerRelease)
+	if err != nil || recorded.Minor == s.settings.Release.Minor {
+		return ""
+	}
+	return fmt.Sprintf("The recorded autoscaler is %s, and the baseline's is %s. Put autoscaler.release=%[1]s in --baseline to start from the real one.",
+		recorded.Series(), s.settings.Release.Series())
+}
+
 // Caveats says, a sentence each, what a reader must know of the setup to trust a run's totals.
 func (s *Setup) Caveats() (sentences []string) {
 	names := func(test func(*Group) bool) string {
@@ -141,7 +151,7 @@ func (s *Setup) Caveats() (sentences []string) {
 	for _, value := range []struct{ what, of string }{
 		{"the minimum size of", names(func(g *Group) bool { return g.Sources.Min == Assumed })},
 		{"no maximum for", names(func(g *Group) bool { return g.Sources.Max == Assumed })},
-		{fmt.Sprintf("%g seconds to provision a node of", assumedDelay.Seconds()), names(func(g *Group) bool { return g.Sources.Delay == Assumed })},
+		{fmt.Sprintf("%g seconds to provision a node of", assumedDelay.Seconds()), names(func(g *Group) bool { return g.Sources.Delay == Assumed && len(g.Templates) > 0 })},
 	} {
 		if value.of != "" {
 			assumed = append(assumed, value.what+" "+value.of)

@@ -25,11 +25,12 @@ func (s *Setup) findDelay(g *Group) {
 			g.removed++
 		}
 		asked := askedFor(st, &open)
-		// Without a request, a node that nobody waited for is one that a person or an upgrade added.
-		if !s.inWindow(st.joined) || asked == 0 && (!st.awaited || len(s.loops) > 0 && st.joined < s.loops[0]) {
+		if !s.inWindow(st.joined) || asked == 0 && !s.seemsOrdered(g, st) {
 			continue
 		}
-		s.roles[st.position], g.added = ordered, g.added+1
+		if s.roles[st.position] = ordered; asked != 0 || !g.listed() {
+			g.added++
+		}
 		if st.ready > asked && asked != 0 {
 			byRequest = append(byRequest, st.ready.Sub(asked))
 		} else if wait := st.ready.Sub(st.firstWaited); wait > 0 && wait < longestProvisioning {
@@ -40,6 +41,19 @@ func (s *Setup) findDelay(g *Group) {
 	if g.written.Delay != nil {
 		g.Delay, g.Sources.Delay = *g.written.Delay, FromPolicy
 	}
+}
+
+// seemsOrdered judges a node that no recorded request accounts for. One that nobody waited for is
+// one that a person or an upgrade added.
+func (s *Setup) seemsOrdered(g *Group, st *stay) bool {
+	if !st.awaited || len(s.loops) > 0 && st.joined < s.loops[0] {
+		return false
+	}
+	// The status shows every request within the window. What is left is the cloud making up for a
+	// lost node, which the simulated autoscaler does in its place.
+	return !g.listed() || st.joined.Sub(s.trace.Start) < longestProvisioning || slices.ContainsFunc(g.stays, func(lost *stay) bool {
+		return lost.doomed == 0 && lost.left != 0 && lost.left <= st.joined && st.joined.Sub(lost.left) < longestProvisioning
+	})
 }
 
 // askedFor returns when the autoscaler asked for a node, or zero, and counts it against that request.
@@ -59,7 +73,7 @@ func askedFor(st *stay, open *[]request) datasets.Time {
 
 func (s *Setup) findLimits(g *Group) error {
 	g.Limits, g.Sources.Min, g.Sources.Max = sumLimits(g.providers), FromStatus, FromStatus
-	if !slices.ContainsFunc(g.providers, func(p *provider) bool { return p.listed }) {
+	if !g.listed() {
 		least, most, peaks := s.sizesSeen(g)
 		switch g.Sources.Min = Assumed; {
 		case len(g.Limits) > 0:

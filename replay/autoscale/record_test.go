@@ -115,11 +115,23 @@ func TestWhatOthersDidToNodesStaysAsRecorded(t *testing.T) {
 	expect(t, "scale-ups for the failed node's pod", r.log(ScaleUp), "1270 scales general up from 1 to 2")
 }
 
+func TestWithTheStatusAnUnrequestedNodeStaysAsRecordedUnlessItReplacesALostOne(t *testing.T) {
+	s := newScene(2 * time.Hour)
+	s.status(0, "general", 1, 5, 2)
+	s.full("general", 4)
+	s.removeNode(time.Hour, s.node(before, "spot", "general", 4))
+	s.fail(0, s.pods(0, s.app("huge", 64000), 1))
+	surge, replacement := s.node(30*time.Minute, "surge", "general", 4), s.node(62*time.Minute, "replacement", "general", 4)
+	r := s.play(t, "autoscaler.scale-down-enabled=false")
+	expect(t, "an upgrade's node", r.stayOf(surge), "30m0s to 0s")
+	expect(t, "a replacement that no pod needs", r.stayOf(replacement), "never")
+}
+
 func TestARemovalThatTheWindowOpensOnIsFinished(t *testing.T) {
 	s, pod := idle(3000)
 	s.editNode(-time.Second, datasets.Autoscaler, 1, tainted(autoscaler.ToBeDeletedTaint, v1.TaintEffectNoSchedule))
 	r := s.play(t, "")
-	expect(t, "removal", r.removedAt("idle"), 10*time.Second)
+	expect(t, "removal", r.idleRemoved(), 10*time.Second)
 	expect(t, "loss", r.simulated.Outcomes[pod].Loss, replay.ScaledDown)
 }
 

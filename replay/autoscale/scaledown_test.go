@@ -16,9 +16,9 @@ func idle(milliCPU int64, edits ...func(*datasets.Shape)) (*scene, datasets.PodI
 	return s, s.running(-time.Minute, s.app("web", milliCPU, edits...), s.node(before, "idle", "general", 4))
 }
 
-func (r run) removedAt(name string) time.Duration {
+func (r run) idleRemoved() time.Duration {
 	for _, n := range r.simulated.Nodes {
-		if n.Name == name && n.Removed != 0 {
+		if n.Name == "idle" && n.Removed != 0 {
 			return n.Removed.Sub(epoch)
 		}
 	}
@@ -31,7 +31,7 @@ func TestANodeIsTaintedInTheLoopAndDrainedLater(t *testing.T) {
 	expect(t, "decisions", r.log(ScaleDown), "600 drains and removes idle, which is 25% used")
 	expect(t, "eviction", r.simulated.Outcomes[pod].Stopped.Sub(epoch), 605*time.Second)
 	expect(t, "loss", r.simulated.Outcomes[pod].Loss, replay.ScaledDown)
-	expect(t, "removal", r.removedAt("idle"), 610*time.Second)
+	expect(t, "removal", r.idleRemoved(), 610*time.Second)
 	expect(t, "its replacement's node", r.simulated.Outcomes[len(s.Pods)].Node, 0)
 	expect(t, "node-hours", time.Duration(r.Group("general").Hours*3600+0.5)*time.Second, 30*time.Minute+610*time.Second)
 	expect(t, "peak", r.Group("general").Peak, 2)
@@ -64,8 +64,8 @@ func TestWhatKeepsAnUnderusedNode(t *testing.T) {
 		s, _ := idle(1000, c.edit)
 		s.budget(before, "guarded", "1")
 		r := s.play(t, c.spec)
-		if kept := r.log(Keep); !strings.HasSuffix(kept, c.want) || (r.removedAt("idle") != 0) != (c.want == "") {
-			t.Errorf("%q: got %q and a removal at %s, want %q", c.spec, kept, r.removedAt("idle"), c.want)
+		if kept := r.log(Keep); !strings.HasSuffix(kept, c.want) || (r.idleRemoved() != 0) != (c.want == "") {
+			t.Errorf("%q: got %q and a removal at %s, want %q", c.spec, kept, r.idleRemoved(), c.want)
 		}
 	}
 }
@@ -154,7 +154,7 @@ func TestADrainThatABudgetBlocksIsGivenUp(t *testing.T) {
 	s.budget(602*time.Second, "web", "1")
 	r := s.play(t, "")
 	expect(t, "decisions", r.log(ScaleDownFailed), "725 gives up draining idle: a disruption budget kept refusing the eviction of apps/web-1")
-	if state := r.simulated.Nodes[1].State; r.removedAt("idle") != 0 || state.Unschedulable || len(state.Taints) > 0 {
+	if state := r.simulated.Nodes[1].State; r.idleRemoved() != 0 || state.Unschedulable || len(state.Taints) > 0 {
 		t.Errorf("the node should be back in service, and is %+v", state)
 	}
 }

@@ -194,10 +194,12 @@ func (s *Setup) listGroups() string {
 	return "Its groups are " + strings.Join(names, ", ") + "."
 }
 
+// listed reports whether the autoscaler's status speaks of the group.
+func (g *Group) listed() bool {
+	return slices.ContainsFunc(g.providers, func(p *provider) bool { return p.listed })
+}
+
 func (s *Setup) exclusion(g *Group) string {
-	listed := func(g *Group) bool {
-		return len(g.stays) > 0 && slices.ContainsFunc(g.providers, func(p *provider) bool { return p.listed })
-	}
 	some := func(test func(*stay) bool) bool { return slices.ContainsFunc(g.stays, test) }
 	switch written := g.written; {
 	case some(func(st *stay) bool { return st.state.ByKarpenter() }):
@@ -208,7 +210,7 @@ func (s *Setup) exclusion(g *Group) string {
 	case len(g.providers) > 0 || some(func(st *stay) bool { return st.doomed != 0 }):
 	case some(func(st *stay) bool { return runsControlPlane(st.state) }):
 		return "it runs the control plane"
-	case slices.ContainsFunc(s.Groups, listed):
+	case slices.ContainsFunc(s.Groups, func(other *Group) bool { return len(other.stays) > 0 && other.listed() }):
 		return "the autoscaler's status does not list it"
 	}
 	return ""

@@ -158,3 +158,12 @@ func TestAPolicyThatDoesNotSuitTheTraceIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordedAutoscalerOfAnotherReleaseIsPointedOut(t *testing.T) {
+	s := newCloudScene()
+	s.AutoscalerRelease = "1.32.1"
+	if note := setUp(t, s.script(t), parse(t, "")).Mismatch(); !strings.Contains(note, "autoscaler.release=1.32 ") {
+		t.Errorf("got %q", note)
+	}
+	expect(t, "once it is set", setUp(t, s.script(t), parse(t, "autoscaler.release=1.32")).Mismatch(), "")
+}

@@ -79,6 +79,9 @@ func (s *Setup) applyTemplate(g *Group) error {
 			return g.written.Errorf("its template is like %q, of which the trace has no node. %s", written.Like, s.listGroups())
 		}
 		g.Templates, g.statics = s.Groups[at].Templates, s.Groups[at].statics
+		if g.Sources.Delay == Assumed {
+			g.Delay, g.Sources.Delay = s.Groups[at].Delay, s.Groups[at].Sources.Delay
+		}
 	}
 	if len(g.Templates) == 0 {
 		g.Templates, g.statics = []*autoscaler.Template{{State: blankNode}}, make([][]datasets.PodID, 1)

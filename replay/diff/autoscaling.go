@@ -186,8 +186,10 @@ func (a *autoscaling) conclude(r *Run) {
 	}
 	a.addFindings(r)
 	a.nameGroups(r.nodes.rows)
-	if drift := a.results.Baseline.Drift(); drift != "" {
-		r.Notes = append(r.Notes, drift)
+	for _, note := range []string{a.results.Baseline.Drift(), a.setups[a.script.Trace].Baseline.Mismatch()} {
+		if note != "" {
+			r.Notes = append(r.Notes, note)
+		}
 	}
 	r.Notes = append(r.Notes, a.setups[a.script.Trace].Candidate.Caveats()...)
 	if a.anyPrice() && len(a.unpriced) > 0 {
