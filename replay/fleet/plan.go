@@ -135,10 +135,10 @@ func (p *Plan) checkCandidates() error {
 		c.Name = cmp.Or(c.Name, strings.TrimSpace(c.Policy+" "+c.WhatIf))
 		if c.WhatIf != "" {
 			text, err := datasets.ReadText(c.WhatIf)
-			if err != nil {
+			c.whatIf = &diff.WhatIf{Name: filepath.Base(c.WhatIf), Text: string(text)}
+			if err := cmp.Or(err, c.whatIf.Check()); err != nil {
 				return fmt.Errorf("candidate %s: %w", c.Name, err)
 			}
-			c.whatIf = &diff.WhatIf{Name: filepath.Base(c.WhatIf), Text: string(text)}
 		}
 		if err := cmp.Or(taken.claim("candidate", c.Name), checkPolicy("candidate "+c.Name, c.Policy)); err != nil {
 			return err

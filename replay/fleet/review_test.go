@@ -230,6 +230,7 @@ func TestMistakesInAPlanAreNamed(t *testing.T) {
 		{", inputs: eu.log", ""}:          "cluster eu needs inputs",
 		{", policy: own.yaml", ""}:        "candidate 2 needs a policy or a what-if",
 		{"policy: own", "what-if: lost"}:  "candidate own: open lost.yaml",
+		{"policy: own", "what-if: own"}:   `candidate own: own.yaml: line 1: unknown key "settings"`,
 		{"- 1.36", "- nomination=kept"}:   "candidate nomination=kept: nomination",
 		{"baseline: 1.34", "baseline: x"}: "baseline: ",
 	} {

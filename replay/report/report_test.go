@@ -50,6 +50,13 @@ func TestDoubtsAreNeverNoDifferences(t *testing.T) {
 	}
 }
 
+func TestAChangeThatIsNotModelledDoesNotPass(t *testing.T) {
+	run := replayed(t, "gate.DRAAdminAccess=false")
+	if text, got := summarized(t, run), reportOf(run).Verdict.Outcome; got != gate.NotEnoughEvidence || says(text, "no differences") {
+		t.Errorf("%s:\n%s", got, text)
+	}
+}
+
 func TestFormatsTellTheSameStoryInOrder(t *testing.T) {
 	run := crowded(t, 2)
 	e := run.Findings[0].Example
