@@ -61,13 +61,6 @@ func omit(on canvas, count int) {
 	}
 }
 
-func (c composer) sentences(items []string) {
-	if len(items) > 0 {
-		c.bullets(firstOf(items, c.rows))
-		omit(c, len(items)-c.rows)
-	}
-}
-
 var outcomes = map[gate.Outcome]cell{
 	gate.Pass:              {Text: "pass", Tone: good, Badge: true},
 	gate.Fail:              {Text: "fail", Tone: bad, Badge: true},
@@ -145,7 +138,7 @@ func breachLines(breaches []gate.Breach, of int) []string {
 	for _, b := range breaches {
 		line := b.Subject + ": " + b.Detail
 		if namesPods(&b) {
-			line += " (" + strings.Join(b.Pods, ", ") + ")"
+			line += "; see " + strings.Join(b.Pods, ", ")
 		}
 		lines = append(lines, line)
 	}
@@ -194,12 +187,15 @@ func (c composer) trust() {
 	if t.Drift.Whole > 0 {
 		facts = append(facts, fact{"Drift", "the baseline's simulation puts " + t.Drift.String() + " of pods on another node than the record"})
 	}
+	for _, note := range firstOf(t.Notes, c.rows) {
+		facts = append(facts, fact{"Note", note})
+	}
 	c.facts(facts)
+	omit(c, len(t.Notes)-c.rows)
 	if t.Drift.Part > 0 {
 		c.remark("Fidelity checks each decision on the recorded cluster. Drift adds up, as one pod placed elsewhere moves many later ones. " +
 			"The candidate is compared with the simulated baseline, so drift is never counted as a difference.")
 	}
-	c.sentences(t.Notes)
 }
 
 func (c composer) knownChanges() {

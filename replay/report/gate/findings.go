@@ -179,7 +179,7 @@ func (c *Check) breach(describe func() Breach) {
 func (c *Check) settle(accepted int) {
 	switch {
 	case c.BreachCount == 1:
-		c.Status, c.Detail = Failed, c.Breaches[0].Subject+" ("+c.Breaches[0].Detail+")"
+		c.Status, c.Detail = Failed, c.Breaches[0].Subject+", "+c.Breaches[0].Detail
 	case c.BreachCount > 1:
 		var subjects []string
 		for _, b := range c.Breaches[:min(c.BreachCount, namedSubjects)] {
