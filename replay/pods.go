@@ -64,6 +64,8 @@ func (s *Simulation) createRecorded(id datasets.PodID) *pod {
 	p.managed = life.Decided && s.manages(p)
 	s.steps.check(s, p)
 	switch {
+	case p.managed && life.lag > 0:
+		s.podAt(s.now+datasets.Time(life.lag), p, (*Simulation).arrive)
 	case p.managed:
 		s.submit(p)
 	case life.Bound == life.Created:
@@ -91,6 +93,13 @@ func (s *Simulation) manages(p *pod) bool {
 	return s.Scheduler.Handles(p.Pod) || other != nil && slices.ContainsFunc(other.Profiles, func(profile policies.Profile) bool {
 		return profile.SchedulerName == p.Template.Shape.SchedulerName
 	})
+}
+
+func (s *Simulation) arrive(p *pod) {
+	if p.Node == nil && p.place == outside { // an edit may have let it in already
+		p.since = s.now
+		s.submit(p)
+	}
 }
 
 // submit puts a new or ungated pod in the queue, if it is let in.

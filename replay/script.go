@@ -7,6 +7,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -44,6 +45,8 @@ type Life struct {
 
 	// The pods that replaced each other after losses are one replica, known by the first of them.
 	first, next datasets.PodID
+	// lag is the microseconds from its creation until the scheduler saw it.
+	lag int32
 }
 
 // A Loss is a way to lose a pod that depends on where it was placed.
@@ -95,6 +98,7 @@ func NewScript(trace *datasets.Trace) *Script {
 	}
 	s.ServiceTime = service.estimate()
 	s.findTypical()
+	s.orderArrivals()
 	return s
 }
 
@@ -213,4 +217,22 @@ func (c *serviceClock) note(s *Script, change *datasets.Change) {
 // longer gaps are pods that waited for room, not for the scheduler.
 func (c *serviceClock) estimate() time.Duration {
 	return min(max(median(c.gaps, 2*time.Millisecond), 100*time.Microsecond), 20*time.Millisecond)
+}
+
+// orderArrivals makes pods reach the queue as the scheduler saw them: in the order in which they were
+// stored, which within a burst is not that of their requests. Any other order soon places every pod
+// of the burst on its neighbour's node.
+func (s *Script) orderArrivals() {
+	var creates []*datasets.Change
+	for i := range s.Trace.Changes {
+		if c := &s.Trace.Changes[i]; c.Kind == datasets.PodCreated && c.Version != 0 && !c.Inferred {
+			creates = append(creates, c)
+		}
+	}
+	slices.SortFunc(creates, func(a, b *datasets.Change) int { return cmp.Compare(a.Version, b.Version) })
+	var previous datasets.Time
+	for _, c := range creates {
+		previous = min(max(c.At, previous+1), c.At+datasets.Time(c.Took))
+		s.Lives[c.Pod].lag = int32(previous - c.At)
+	}
 }

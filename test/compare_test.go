@@ -86,3 +86,12 @@ func TestPackingIsToldFromLuck(t *testing.T) {
 		t.Errorf("%+v, and really %v", got, want)
 	}
 }
+
+func TestBaselineStaysNearHistory(t *testing.T) {
+	for _, name := range []string{"mixed-1.34.3", "managed-midlife-1.34.3"} {
+		c := loadCapture(t, name)
+		if run, _ := c.compare(t, c.request(t, "")); run.Trust.Drift.Whole == 0 || 5*run.Trust.Drift.Part > run.Trust.Drift.Whole {
+			t.Errorf("%s drifts by %s", name, run.Trust.Drift)
+		}
+	}
+}

@@ -15,29 +15,34 @@ func init() { commands = append(commands, newDemo) }
 // A demo is a question to put to a bundled capture.
 type demo struct {
 	name, question      string
-	log                 string
+	input               string
 	baseline, candidate string
 }
 
 var demos = []demo{
 	{
 		name: "nomination", question: "What if a pod that fails again kept its nominatedNodeName, instead of having it cleared?",
-		log: "nomination-1.34.3.log.zst", candidate: "nomination=retained",
+		input: "nomination-1.34.3.log.zst", candidate: "nomination=retained",
 	},
 	{
 		name: "upgrade", question: "What does the upgrade from 1.35 to 1.36 move?",
-		log: "upgrade-1.35.12.log.zst", candidate: "1.36",
+		input: "upgrade-1.35.12.log.zst", candidate: "1.36",
 	},
 	{
-		name: "autoscaler", question: "What if Cluster Autoscaler filtered pending pods simply, instead of by packing?",
-		log:      "autoscaler-least-waste.log.zst",
-		baseline: "autoscaler=on", candidate: "autoscaler.filter=simple",
+		name: "expander", question: "What if Cluster Autoscaler's expander were most-pods instead of least-waste?",
+		input:     "autoscaler-least-waste.log.zst",
+		baseline:  "autoscaler.scale-down-unneeded-time=20s,autoscaler.scale-down-delay-after-add=20s,autoscaler.unremovable-node-recheck-timeout=5s",
+		candidate: "autoscaler.expander=most-pods",
+	},
+	{
+		name: "packing", question: "What if Cluster Autoscaler filtered pending pods simply, instead of by packing?",
+		input: "five-pending-pods.yaml", baseline: "1.34,autoscaler.filter=packing", candidate: "autoscaler.filter=simple",
 	},
 }
 
 func newDemo() *cobra.Command {
 	var names []string
-	long := "Replay an audit log that is bundled with schedlens. Each is from a real control plane.\n"
+	long := "Replay a bundled trace. All but packing, a made-up snapshot, are audit logs of real control planes.\n"
 	for _, d := range demos {
 		names = append(names, d.name)
 		long += "\n  " + d.name + strings.Repeat(" ", 12-len(d.name)) + d.question
@@ -59,7 +64,7 @@ func newDemo() *cobra.Command {
 		if err := results.check(); err != nil {
 			return err
 		}
-		trace, err := ingest.Read(command.Context(), []string{d.log}, ingest.Options{FS: samples.FS})
+		trace, err := ingest.Read(command.Context(), []string{d.input}, ingest.Options{FS: samples.FS})
 		if err != nil {
 			return err
 		}

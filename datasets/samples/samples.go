@@ -4,7 +4,7 @@ package samples
 
 import "embed"
 
-// FS holds the logs, each named after its capture.
+// FS holds the logs, each named after its capture, and a made-up snapshot.
 //
-//go:embed *.log.zst
+//go:embed *.log.zst *.yaml
 var FS embed.FS

@@ -201,7 +201,7 @@ func (c *comparison) addFootprints(found []Finding, position []int32, side Side)
 		f.Running, zones = int32(len(nodes[i])), zones[:0]
 		for _, node := range slices.Compact(nodes[i]) {
 			f.Nodes++
-			if zone := zoneOf(v.nodes[node].State); zone != "" && !slices.Contains(zones, zone) {
+			if zone := v.nodes[node].State.Zone(); zone != "" && !slices.Contains(zones, zone) {
 				zones = append(zones, zone)
 			}
 		}

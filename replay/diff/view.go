@@ -1,10 +1,6 @@
 package diff
 
 import (
-	"cmp"
-
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/policies/scheduler"
@@ -63,10 +59,6 @@ func (v *view) nodeName(id datasets.NodeID) string {
 	return ""
 }
 
-func zoneOf(state *datasets.NodeState) string {
-	return cmp.Or(state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone))
-}
-
 // runsAtEnd reports whether a pod is on an existing node, and not stopping, when the run ends.
 func (v *view) runsAtEnd(o *replay.Outcome) bool {
 	return o.Node != datasets.None && o.Ended == 0 && o.Stopped == 0 && v.nodes[o.Node] != nil && v.nodes[o.Node].Removed == 0
@@ -100,7 +92,7 @@ func (v *view) appendNodes(rows []NodeRow, side Side) []NodeRow {
 		n := &v.Nodes[i]
 		rows = append(rows, NodeRow{
 			Side: side, Name: n.Name, Group: n.State.Group(), Added: n.Added, Removed: n.Removed, Synthetic: n.Synthetic,
-			Zone: zoneOf(n.State), CPU: n.State.Allocatable.Get(datasets.CPU), Memory: n.State.Allocatable.Get(datasets.Memory),
+			Zone: n.State.Zone(), CPU: n.State.Allocatable.Get(datasets.CPU), Memory: n.State.Allocatable.Get(datasets.Memory),
 		})
 	}
 	return rows
