@@ -24,7 +24,7 @@ func describeAutoscaler(script *replay.Script, spec string) (autoscale.Descripti
 	if err != nil {
 		return autoscale.Description{}, err
 	}
-	setup, err := autoscale.Read(script, script.Trace).Setup(&policy.Autoscaler)
+	setup, err := autoscale.Read(script).Setup(&policy.Autoscaler)
 	if err != nil {
 		return autoscale.Description{}, err
 	}

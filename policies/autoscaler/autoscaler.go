@@ -24,6 +24,8 @@ type World struct {
 	Seed      uint64
 	// Describe is asked about a node whenever its state has changed.
 	Describe func(*scheduler.Node) Facts
+	// Admitted returns what a new node of some state would be if it joined now.
+	Admitted func(*datasets.NodeState) *datasets.NodeState
 	// Favoured, if set, returns the template that wins a tie between expansions for a pod.
 	Favoured func(*scheduler.Pod) Pool
 }

@@ -94,9 +94,7 @@ func (l *loop) similar(one, other Pool) bool {
 
 // ownLabels leaves out the labels that repeat a node's name, zone or group.
 func ownLabels(state *datasets.NodeState, group string) datasets.Labels {
-	placing := []string{
-		group, state.Labels.Get(v1.LabelHostname), state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone),
-	}
+	placing := []string{group, state.Labels.Get(v1.LabelHostname), state.Zone()}
 	return slices.DeleteFunc(slices.Clone(state.Labels), func(l datasets.Label) bool {
 		return l.Value != "" && slices.Contains(placing, l.Value) || slices.Contains(providerLabels, l.Key)
 	})

@@ -73,7 +73,7 @@ func (l *loop) imagine(t *Template) *scheduler.Node {
 		if l.imagined[key] == nil {
 			l.imagined[key] = t.Named(name)
 		}
-		return l.imagined[key]
+		return l.world.Admitted(l.imagined[key])
 	})
 	l.firstImagined = min(l.firstImagined, node.ID)
 	t.Equip(node, l.Daemons, l.sketch)

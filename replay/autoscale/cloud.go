@@ -10,7 +10,6 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/policies/autoscaler"
-	"github.com/schedlens/schedlens/policies/scheduler"
 )
 
 // A cloud starts machines on request.
@@ -21,8 +20,7 @@ type cloud struct {
 	// madeUp has the IDs of the nodes that are not in the record: one for each pool, round after round,
 	// so that two simulations give a pool's nth node the same ID.
 	madeUp    []map[autoscaler.Pool]datasets.NodeID
-	installed map[string]bool
-	probe     *scheduler.Sketch
+	outfitter Outfitter
 
 	backoffs []time.Duration // by group
 	// stalledSince is zero while loops run to their end, and crashes counts those in a row that crashed.
@@ -41,7 +39,7 @@ type instance struct {
 }
 
 func newCloud(s *Setup) cloud {
-	c := cloud{installed: map[string]bool{}}
+	var c cloud
 	for _, g := range s.Groups {
 		c.named = append(c.named, make([]int, len(g.Templates)))
 	}
@@ -120,7 +118,7 @@ func (p *Process) arriveAs(st *stay) {
 	for _, id := range p.followersAt(st, max(p.equipped(st), min(p.s.Now(), cmp.Or(st.doomed, autoscaler.Never)-1))) {
 		p.s.InstallRecorded(id)
 		if life := &p.script.Lives[id]; life.Completed { // it ended with the recorded machine, and will here
-			p.s.After(life.Freed.Sub(life.Bound)+time.Second, func() { p.furnish(p.s.Cluster.Node(st.node)) })
+			p.s.After(life.Freed.Sub(life.Bound)+time.Second, func() { p.refurnish(p.s.Cluster.Node(st.node)) })
 		}
 	}
 }
@@ -133,9 +131,9 @@ func (p *Process) arriveMadeUp(pool autoscaler.Pool, turn int) {
 	p.s.Provision(node.ID, g.Templates[pool.Template].Named(node.Name))
 	for _, origin := range g.statics[pool.Template] {
 		// A mirror pod's name ends with its node's.
-		p.install(origin, strings.TrimSuffix(p.trace.Pods[origin].Name, "-"+p.trace.NodeName(p.script.Lives[origin].Node)), node)
+		p.outfitter.install(origin, strings.TrimSuffix(p.trace.Pods[origin].Name, "-"+p.trace.NodeName(p.script.Lives[origin].Node)), node)
 	}
-	p.furnish(node)
+	p.outfitter.Furnish(node)
 }
 
 func (p *Process) reserveRound(round int) map[autoscaler.Pool]datasets.NodeID {
@@ -144,7 +142,7 @@ func (p *Process) reserveRound(round int) map[autoscaler.Pool]datasets.NodeID {
 		for at, t := range g.Templates {
 			name := g.Name
 			if len(g.Templates) > 1 {
-				name += "-" + zoneOf(t.State)
+				name += "-" + t.State.Zone()
 			}
 			ids[autoscaler.Pool{Group: group, Template: at}] = p.s.NewNodeID(fmt.Sprintf("%s~%d", name, round+1))
 		}

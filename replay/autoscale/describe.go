@@ -84,11 +84,11 @@ func (s *Setup) describeTemplate(t *autoscaler.Template, judge *scheduler.Schedu
 	sketch := judge.Sketch(0)
 	defer sketch.Revert(0)
 	node := sketch.AddNode(t.Named)
-	t.Equip(node, s.daemonsAt(s.trace.End), sketch)
+	t.Equip(node, s.daemonsAt(s.trace.End, s.trace), sketch)
 	overhead := datasets.Resources{
 		{Name: datasets.CPU, Amount: judge.Requested(node, datasets.CPU)}, {Name: datasets.Memory, Amount: judge.Requested(node, datasets.Memory)},
 	}
-	d := TemplateDescription{Zone: zoneOf(t.State), Allocatable: written(t.State.Allocatable), OwnPods: len(node.Pods), Overhead: written(overhead)}
+	d := TemplateDescription{Zone: t.State.Zone(), Allocatable: written(t.State.Allocatable), OwnPods: len(node.Pods), Overhead: written(overhead)}
 	for _, taint := range t.State.Taints {
 		d.Taints = append(d.Taints, strings.TrimSuffix(taint.Key+"="+taint.Value, "=")+":"+taint.Effect)
 	}

@@ -72,8 +72,9 @@ type daemon struct {
 	versions []datasets.PodID
 }
 
-// Read gathers a trace's history. The trace is the script's, or stands in for it.
-func Read(script *replay.Script, trace *datasets.Trace) *History {
+// Read gathers a trace's history.
+func Read(script *replay.Script) *History {
+	trace := script.Trace
 	h := &History{trace: trace, script: script, ofNode: make([][]*stay, len(trace.Nodes)), stayOf: make([]int32, len(trace.Pods))}
 	r := reader{History: h, failed: map[datasets.PodID]datasets.Time{}, byOwner: map[datasets.Owner]*daemon{}}
 	for i := range trace.Changes {
@@ -240,11 +241,11 @@ func (h *History) podAt(d *daemon, now datasets.Time) datasets.PodID {
 	return d.versions[0]
 }
 
-// daemonsAt returns a pod of each DaemonSet that exists at a time.
-func (h *History) daemonsAt(now datasets.Time) (pods []*datasets.Pod) {
+// daemonsAt returns a pod of each DaemonSet that exists at a time, from a trace whose pods may be edited.
+func (h *History) daemonsAt(now datasets.Time, trace *datasets.Trace) (pods []*datasets.Pod) {
 	for _, d := range h.daemons {
 		if id := h.podAt(d, now); id != datasets.None {
-			pods = append(pods, &h.trace.Pods[id])
+			pods = append(pods, &trace.Pods[id])
 		}
 	}
 	return pods

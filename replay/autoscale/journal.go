@@ -108,7 +108,7 @@ func (j *journal) noteScaleUp(group int, plan *autoscaler.Plan) {
 	g, last := j.Groups[group], orders[len(orders)-1]
 	var zones, offers, remarks []string
 	for _, order := range orders {
-		zones = append(zones, fmt.Sprint(order.Count, " in ", zoneOf(g.Templates[order.Template].State)))
+		zones = append(zones, fmt.Sprint(order.Count, " in ", g.Templates[order.Template].State.Zone()))
 	}
 	if len(g.Templates) > 1 {
 		remarks = append(remarks, strings.Join(zones, ", "))

@@ -65,7 +65,7 @@ func (s *Setup) NewProcess(options Options) *Process {
 
 // Start implements replay.Process.
 func (p *Process) Start(s *replay.Simulation) {
-	p.s, p.state.Interval, p.probe = s, p.Interval, s.Scheduler.Sketch(0)
+	p.s, p.state.Interval, p.outfitter = s, p.Interval, p.Outfitter(s)
 	if p.options.Journal {
 		p.journal = &journal{Process: p, verdicts: map[datasets.PodID]autoscaler.Verdict{}}
 	}
@@ -81,12 +81,12 @@ func (p *Process) Start(s *replay.Simulation) {
 		}
 	})
 	p.adoptNodes()
-	p.followDaemons()
+	p.outfitter.Follow(p.unrecorded)
 }
 
 // boot starts an autoscaler that remembers nothing.
 func (p *Process) boot() {
-	world := autoscaler.World{Cluster: p.s.Cluster, Scheduler: p.s.Scheduler, Seed: p.s.Seed(), Describe: p.describe}
+	world := autoscaler.World{Cluster: p.s.Cluster, Scheduler: p.s.Scheduler, Seed: p.s.Seed(), Describe: p.describe, Admitted: p.s.Admitted}
 	if p.options.FollowExpander {
 		world.Favoured = p.recordedPool
 	}
@@ -179,7 +179,7 @@ func (p *Process) loop() {
 		p.stale = true
 		return
 	}
-	p.state.Upcoming, p.state.Draining, p.state.Daemons = p.upcoming(), p.draining(), p.daemonsAt(p.state.Now)
+	p.state.Upcoming, p.state.Draining, p.state.Daemons = p.upcoming(), p.draining(), p.daemonsAt(p.state.Now, p.s.Trace)
 	plan := p.brain.Decide(&p.state)
 	p.wake, p.settled = min(plan.Wake, p.rival.ask(&plan), p.nextTimeout()), plan.Settled
 	p.journal.note(&plan)

@@ -44,8 +44,7 @@ func (p *Process) replaysNode(change *datasets.Change) bool {
 		return true
 	case !p.follows(st):
 		if change.Kind == datasets.NodeRemoved && p.here[st.position] {
-			// Its own pods may have ended with the recorded machine.
-			p.s.After(0, func() { p.furnish(node) })
+			p.s.After(0, func() { p.refurnish(node) })
 		}
 		return false
 	case p.roles[st.position] == ordered && change.At <= st.ready && change.Kind != datasets.NodeRemoved:
@@ -78,53 +77,15 @@ func (p *Process) adoptNodes() {
 	}
 }
 
-// followDaemons has DaemonSets that come and go within the window do so on nodes that the record
-// does not speak for.
-func (p *Process) followDaemons() {
-	for _, d := range p.daemons {
-		for _, at := range []datasets.Time{d.since, d.until} {
-			if at > p.s.Now() {
-				p.s.At(at, func() { p.updateDaemon(d) })
-			}
-		}
-	}
+// unrecorded reports whether the record has nothing to say of an autoscaled node's own pods.
+func (p *Process) unrecorded(node *scheduler.Node) bool {
+	st := p.stayAt(node.ID, autoscaler.Never)
+	return p.poolOf(node.State).Group != datasets.None && (st == nil || !p.follows(st)) && p.removalOf(node) == nil
 }
 
-func (p *Process) updateDaemon(d *daemon) {
-	for _, node := range slices.Collect(p.s.Cluster.Nodes()) {
-		st := p.stayAt(node.ID, autoscaler.Never)
-		if p.poolOf(node.State).Group == datasets.None || st != nil && p.follows(st) {
-			continue
-		}
-		if p.furnish(node); p.podAt(d, p.s.Now()) == datasets.None {
-			if at := slices.IndexFunc(node.Pods, d.owns); at >= 0 {
-				p.s.DeletePod(node.Pods[at])
-			}
-		}
-	}
-}
-
-func (d *daemon) owns(pod *scheduler.Pod) bool { return pod.Template.Shape.Owner == d.owner }
-
-// furnish gives a node a pod of each DaemonSet that wants one there and has none.
-func (p *Process) furnish(node *scheduler.Node) {
-	if node.State == nil || p.removalOf(node) != nil {
-		return
-	}
-	for _, d := range p.daemons {
-		origin := p.podAt(d, p.s.Now())
-		if origin != datasets.None && !slices.ContainsFunc(node.Pods, d.owns) && p.probe.Wants(&p.trace.Pods[origin], node) {
-			p.install(origin, d.owner.Name, node)
-		}
-	}
-}
-
-// install gives a node a pod like a recorded one. Two simulations give it the same UID.
-func (p *Process) install(origin datasets.PodID, name string, node *scheduler.Node) {
-	record := p.trace.Pods[origin]
-	record.UID, record.Name, record.Pin = record.UID+"~"+node.Name, name+"-"+node.Name, node.ID
-	if !p.installed[record.UID] {
-		p.installed[record.UID] = true
-		p.s.Install(&record, origin)
+// refurnish replaces those of a node's own pods that ended with the recorded machine.
+func (p *Process) refurnish(node *scheduler.Node) {
+	if node.State != nil && p.removalOf(node) == nil {
+		p.outfitter.Furnish(node)
 	}
 }

@@ -162,3 +162,25 @@ func TestDriftFromTheRecordedAutoscalerIsReported(t *testing.T) {
 	}
 	expect(t, "with the real ones", s.play(t, "autoscaler.scale-down-unneeded-time=30s").Drift(), "")
 }
+
+// A smallerImage takes CPU from every new node, as a what-if can.
+type smallerImage struct{ watcher }
+
+func (i smallerImage) Start(s *replay.Simulation)           { s.Amend(i) }
+func (smallerImage) AmendPod(datasets.PodID, *datasets.Pod) {}
+
+func (smallerImage) AmendNode(_ datasets.NodeID, old *datasets.NodeState) *datasets.NodeState {
+	state := *old
+	state.Allocatable = slices.Clone(old.Allocatable)
+	state.Allocatable[0].Amount = 3000
+	return &state
+}
+
+func TestTheEstimateUsesNodesAsTheyWouldJoin(t *testing.T) {
+	s := newScene(time.Hour)
+	s.full("general", 4)
+	s.pods(time.Second, s.app("web", 2000), 4)
+	script, policy := s.script(t), parse(t, "")
+	r := finish(t, script, policy, setUp(t, script, policy).NewProcess(Options{Journal: true}), 1, smallerImage{})
+	expect(t, "scale-ups", r.log(ScaleUp), "10 scales general up from 1 to 5")
+}

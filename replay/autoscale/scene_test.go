@@ -180,7 +180,7 @@ type run struct {
 
 func setUp(t testing.TB, script *replay.Script, policy *policies.Policy) *Setup {
 	t.Helper()
-	setup, err := Read(script, script.Trace).Setup(&policy.Autoscaler)
+	setup, err := Read(script).Setup(&policy.Autoscaler)
 	if err != nil {
 		t.Fatal(err)
 	}

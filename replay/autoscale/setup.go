@@ -235,6 +235,6 @@ func (s *Setup) poolOf(state *datasets.NodeState) autoscaler.Pool {
 		return autoscaler.Pool{Group: datasets.None}
 	}
 	return autoscaler.Pool{Group: at, Template: max(0, slices.IndexFunc(s.Groups[at].Templates, func(t *autoscaler.Template) bool {
-		return zoneOf(t.State) == zoneOf(state)
+		return t.State.Zone() == state.Zone()
 	}))}
 }

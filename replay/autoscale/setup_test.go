@@ -153,7 +153,7 @@ func TestAPolicyThatDoesNotSuitTheTraceIsRefused(t *testing.T) {
 		"autoscaler.node-group-label=example.com/no-node-has-this-key": "no node has the label",
 	} {
 		script := s.script(t)
-		if _, err := Read(script, script.Trace).Setup(&parse(t, spec).Autoscaler); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Read(script).Setup(&parse(t, spec).Autoscaler); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", spec, err, want)
 		}
 	}

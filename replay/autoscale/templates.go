@@ -11,10 +11,6 @@ import (
 	"github.com/schedlens/schedlens/policies/autoscaler"
 )
 
-func zoneOf(state *datasets.NodeState) string {
-	return cmp.Or(state.Labels.Get(v1.LabelTopologyZone), state.Labels.Get(v1.LabelFailureDomainBetaZone))
-}
-
 // findTemplates gives a group a template for each zone that it has had a node in.
 func (s *Setup) findTemplates(g *Group) {
 	var zones [][]*stay
@@ -22,7 +18,7 @@ func (s *Setup) findTemplates(g *Group) {
 		if st.ready == 0 { // it may lack its size or its zone
 			continue
 		}
-		at := slices.IndexFunc(zones, func(zone []*stay) bool { return zoneOf(zone[0].state) == zoneOf(st.state) })
+		at := slices.IndexFunc(zones, func(zone []*stay) bool { return zone[0].state.Zone() == st.state.Zone() })
 		if at < 0 {
 			at, zones = len(zones), append(zones, nil)
 		}
@@ -84,7 +80,7 @@ func (s *Setup) applyTemplate(g *Group) error {
 		}
 	}
 	if len(g.Templates) == 0 {
-		g.Templates, g.statics = []*autoscaler.Template{{State: blankNode}}, make([][]datasets.PodID, 1)
+		g.Templates, g.statics = []*autoscaler.Template{{State: BlankNode()}}, make([][]datasets.PodID, 1)
 	}
 	if written.Labels.Has(v1.LabelTopologyZone) {
 		g.Templates = g.Templates[:1]
@@ -104,12 +100,14 @@ func (s *Setup) applyTemplate(g *Group) error {
 	return nil
 }
 
-// blankNode is what a template starts from when no node is like it.
-var blankNode = &datasets.NodeState{
-	Ready:       true,
-	Labels:      datasets.Labels{{Key: v1.LabelArchStable, Value: "amd64"}, {Key: v1.LabelOSStable, Value: "linux"}},
-	Capacity:    datasets.Resources{{Name: datasets.PodCount, Amount: 110}},
-	Allocatable: datasets.Resources{{Name: datasets.PodCount, Amount: 110}},
+// BlankNode returns what a new node has when nothing is said of it.
+func BlankNode() *datasets.NodeState {
+	return &datasets.NodeState{
+		Ready:       true,
+		Labels:      datasets.Labels{{Key: v1.LabelArchStable, Value: "amd64"}, {Key: v1.LabelOSStable, Value: "linux"}},
+		Capacity:    datasets.Resources{{Name: datasets.PodCount, Amount: 110}},
+		Allocatable: datasets.Resources{{Name: datasets.PodCount, Amount: 110}},
+	}
 }
 
 // rewrite lays the policy's template over a node. A new capacity keeps what the system reserves.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
@@ -28,16 +27,15 @@ const (
 // autoscaling is Cluster Autoscaler's influence on a comparison.
 type autoscaling struct {
 	*comparison
-	// groups names those of either side. Prices has theirs on each, or is nil if one is missing.
+	// groups names those of either side, and prices has theirs on each.
 	groups   []string
 	unpriced []string
 	prices   Pair[[]float64]
 
-	mutex sync.Mutex
-	// setups are by trace, since a what-if can stand another in for the candidate's.
-	setups  map[*datasets.Trace]Pair[*autoscale.Setup]
+	setups  Pair[*autoscale.Setup]
 	results Pair[*autoscale.Result]
-	blamed  bool
+	// blamed says that some diff has been asked about.
+	blamed bool
 }
 
 // autoscalingOf returns the autoscaler's influence on a comparison, or nil if it is off.
@@ -45,41 +43,29 @@ func autoscalingOf(c *comparison) (influence, error) {
 	if !c.Policies.Candidate.Autoscaler.On || c.Mode == Shadow {
 		return nil, nil
 	}
-	a := &autoscaling{comparison: c, setups: map[*datasets.Trace]Pair[*autoscale.Setup]{}}
-	setups, err := a.setUp(c.script.Trace)
-	if err != nil {
-		return nil, err
+	a, history := &autoscaling{comparison: c}, autoscale.Read(c.script)
+	for _, side := range Sides {
+		var err error
+		if *a.setups.Of(side), err = history.Setup(&(*c.Policies.Of(side)).Autoscaler); err != nil {
+			return nil, fmt.Errorf("the %s: %w", side, err)
+		}
 	}
-	for _, g := range slices.Concat(setups.Baseline.Groups, setups.Candidate.Groups) {
+	for _, g := range slices.Concat(a.setups.Baseline.Groups, a.setups.Candidate.Groups) {
 		if !slices.Contains(a.groups, g.Name) {
 			a.groups = append(a.groups, g.Name)
-			a.findPrices(g.Name, setups)
+			a.findPrices(g.Name)
 		}
 	}
 	return a, nil
 }
 
-func (a *autoscaling) setUp(trace *datasets.Trace) (setups Pair[*autoscale.Setup], err error) {
-	if known, ok := a.setups[trace]; ok {
-		return known, nil
-	}
-	history := autoscale.Read(a.script, trace)
-	for _, side := range Sides {
-		if *setups.Of(side), err = history.Setup(&(*a.Policies.Of(side)).Autoscaler); err != nil {
-			return setups, fmt.Errorf("the %s: %w", side, err)
-		}
-	}
-	a.setups[trace] = setups
-	return setups, nil
-}
-
 // findPrices takes a side's price for a group or, failing that, the other's. A group that stays as
 // recorded costs the same on both, so it may go without.
-func (a *autoscaling) findPrices(name string, setups Pair[*autoscale.Setup]) {
+func (a *autoscaling) findPrices(name string) {
 	var given Pair[*float64]
 	needed := false
 	for _, side := range Sides {
-		if g := (*setups.Of(side)).Group(name); g != nil {
+		if g := (*a.setups.Of(side)).Group(name); g != nil {
 			*given.Of(side), needed = g.Price, needed || g.Excluded == "" && len(g.Templates) > 0
 		}
 	}
@@ -96,18 +82,12 @@ func (a *autoscaling) anyPrice() bool {
 }
 
 func (a *autoscaling) enter(side Side, shown bool, options *replay.Options) func(*replay.Result) []measure {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	setups, err := a.setUp(options.Trace)
-	if err != nil { // the what-if took away what the policy names
-		setups = a.setups[a.script.Trace]
-	}
-	setup, own, baseline := *setups.Of(side), *a.Policies.Of(side), a.Policies.Baseline
+	setup, own, baseline := *a.setups.Of(side), *a.Policies.Of(side), a.Policies.Baseline
 	// Steering another expander's ties towards the record would hide what changing it does.
 	steered := shown && slices.Equal(own.Autoscaler.ScaleUp.Expanders, baseline.Autoscaler.ScaleUp.Expanders)
 	how := autoscale.Options{Journal: shown, FollowRecord: shown, FollowExpander: steered}
 	if shown && side == Candidate {
-		how.Rivalry = setup.Rivalry(own, baseline, setups.Baseline, a.differences)
+		how.Rivalry = setup.Rivalry(own, baseline, a.setups.Baseline, a.differences)
 	}
 	process := setup.NewProcess(how)
 	options.Processes = slices.Insert(options.Processes, 0, replay.Process(process))
@@ -146,7 +126,7 @@ func (a *autoscaling) measure(side Side, result *autoscale.Result) []measure {
 		{TotalScaleUps, "scale-ups", Items, float64(all.ScaleUps)},
 		{TotalNodesAdded, "nodes added", Items, float64(all.Added)},
 		{TotalNodesRemoved, "nodes scaled down", Items, float64(all.Removed)},
-		{TotalFlaps, "of those, soon asked for again", Items, float64(all.Flaps)},
+		{TotalFlaps, "nodes added soon after a removal", Items, float64(all.Flaps)},
 		{TotalStalled, "time that scaling stood still", Time, result.Stalled.Seconds()},
 	}, byGroup)
 }
@@ -186,12 +166,12 @@ func (a *autoscaling) conclude(r *Run) {
 	}
 	a.addFindings(r)
 	a.nameGroups(r.nodes.rows)
-	for _, note := range []string{a.results.Baseline.Drift(), a.setups[a.script.Trace].Baseline.Mismatch()} {
+	for _, note := range []string{a.results.Baseline.Drift(), a.setups.Baseline.Mismatch()} {
 		if note != "" {
 			r.Notes = append(r.Notes, note)
 		}
 	}
-	r.Notes = append(r.Notes, a.setups[a.script.Trace].Candidate.Caveats()...)
+	r.Notes = append(r.Notes, a.setups.Candidate.Caveats()...)
 	if a.anyPrice() && len(a.unpriced) > 0 {
 		r.Notes = append(r.Notes, "Cost is not evaluated, because the policy has no price for "+datasets.Printable(strings.Join(a.unpriced, ", "))+".")
 	}
@@ -200,10 +180,9 @@ func (a *autoscaling) conclude(r *Run) {
 // nameGroups gives the rows of nodes the groups that the autoscaler put them in, which need not be
 // those of a provider's label.
 func (a *autoscaling) nameGroups(rows []NodeRow) {
-	setups := a.setups[a.script.Trace]
 	for _, side := range Sides {
 		for _, node := range (*a.shown.Of(side)).Nodes {
-			rows[0].Group = (*setups.Of(side)).GroupName(node.State)
+			rows[0].Group = (*a.setups.Of(side)).GroupName(node.State)
 			rows = rows[1:]
 		}
 	}

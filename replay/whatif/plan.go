@@ -57,6 +57,6 @@ func (f *File) Plan(script *replay.Script) (*Plan, error) {
 // bringsNodes prepares for nodes that the record does not have, or not in that form.
 func (p *Plan) bringsNodes() {
 	if p.history == nil {
-		p.history = autoscale.Read(p.script, p.script.Trace)
+		p.history = autoscale.Read(p.script)
 	}
 }
