@@ -148,9 +148,9 @@ func (p *Policy) Values() []Value {
 func Complete(typed string) []string {
 	done := typed[:strings.LastIndex(typed, ",")+1]
 	item := typed[len(done):]
-	words := append(mapped(known, Release.Series), Recorded)
+	words, rows := append(mapped(known, Release.Series), Recorded), blankRows()
 	for _, name := range settingNames() {
-		switch accepts := inputValue(name).accepts(); {
+		switch accepts := valueAmong(rows, name).accepts(); {
 		case strings.HasPrefix(item, name+"="):
 			words = append(words, mapped(accepts.words, func(word string) string { return name + "=" + word })...)
 		case accepts.hint != "":

@@ -40,7 +40,7 @@ func findConfig(roots []place) (*schedulerConfig, error) {
 	switch {
 	case len(search.found) == 0:
 		return nil, fmt.Errorf("%s holds no scheduler configuration: expected \"kind: %s\", bare or in a ConfigMap or an AKS SchedulerConfiguration, or EKS's kubeSchedulerConfig%s",
-			roots[0].file, configKind, suggest(roots[0].get("kind").text(), []string{configKind}))
+			roots[0].file, configKind, datasets.Suggest(roots[0].get("kind").text(), []string{configKind}))
 	case len(search.found) > 1:
 		return nil, search.found[1].errorf("a second scheduler configuration starts here; keep the one to replay")
 	}

@@ -7,6 +7,8 @@ import (
 
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // The extension points that the engine's choices depend on.
@@ -61,7 +63,7 @@ func suggestPlugin(name string) string {
 	if _, upstream := pluginSpans[name]; upstream || slices.Contains(modelledPlugins, name) {
 		return ""
 	}
-	return suggest(name, modelledPlugins)
+	return datasets.Suggest(name, modelledPlugins)
 }
 
 func indexOf(plugins []configv1.Plugin, name string) int {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // A place is a value in a YAML or JSON file. It lets an error name the line, also inside
@@ -129,7 +131,7 @@ func (p place) get(path ...string) place {
 func (p place) index(i int) place { return p.get(strconv.Itoa(i)) }
 
 func (p place) unknownKey(key string, known []string) error {
-	hint := suggest(key, known)
+	hint := datasets.Suggest(key, known)
 	if hint == "" {
 		hint = "; check its spelling and indentation"
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // Recorded stands, in a policy, for the release that a trace names.
@@ -118,7 +120,7 @@ func suggestItem(item string) string {
 		}
 		candidates = append(candidates, r.name+"=...")
 	}
-	return suggest(item, candidates)
+	return datasets.Suggest(item, candidates)
 }
 
 func (l *layer) resolveRelease(inherited Release, recorded string) (Release, error) {

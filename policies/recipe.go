@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // A recipe is what a Policy is made from. It holds what its files said, so it outlives them and
@@ -34,7 +36,7 @@ func assign(name, text, file string) (assignment, error) {
 	at := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 	if at < 0 {
 		return assignment{}, fmt.Errorf("unknown setting %q%s\n'schedlens policies list' shows the settings and the gates that affect scheduling",
-			name, suggest(name, names))
+			name, datasets.Suggest(name, names))
 	}
 	a := assignment{Name: names[at], File: file}
 	v := inputValue(a.Name)
@@ -54,8 +56,10 @@ func settingNames() []string {
 }
 
 // inputValue returns a scratch value for one of settingNames.
-func inputValue(name string) value {
-	if r, ok := find(blankRows(), name); ok {
+func inputValue(name string) value { return valueAmong(blankRows(), name) }
+
+func valueAmong(rows []row, name string) value {
+	if r, ok := find(rows, name); ok {
 		return r.value
 	}
 	if name == autoscalerRelease {

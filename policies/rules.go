@@ -111,8 +111,6 @@ type Preemption struct {
 	Nomination Nomination
 	// ClearsWithoutPostFilter clears a nomination on failure in a profile that cannot preempt.
 	ClearsWithoutPostFilter bool
-	// NominatesBeforeBinding announces a binding that has to wait for a volume.
-	NominatesBeforeBinding bool
 	// GatedNomineesHoldRoom counts the nomination of a pod that is still gated.
 	GatedNomineesHoldRoom bool
 	// OnlyVictimsDefer makes a nominee wait for preempted pods only, not any that terminate.

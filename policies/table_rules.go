@@ -130,8 +130,6 @@ func preemptionRows(r *Preemption) []row {
 			}},
 		{name: "clears-without-post-filter", value: toggle(&r.ClearsWithoutPostFilter), history: on("1.35"),
 			means: "clears a failed pod's nomination also in a profile that cannot preempt"},
-		{name: "nominates-before-binding", value: toggle(&r.NominatesBeforeBinding), history: onWith(expectation), notModelled: true,
-			means: "nominates a pod to its node while the binding waits for a volume"},
 		{name: "gated-nominees-hold-room", value: toggle(&r.GatedNomineesHoldRoom), history: on("1.37"),
 			means: "holds room for a nominated pod that is still gated"},
 		{name: "only-victims-defer", value: toggle(&r.OnlyVictimsDefer), history: on("1.27").with("PodDisruptionConditions"), plugin: defaultPreemption,

@@ -25,6 +25,8 @@ var unmodelled = [...]row{
 	dra("dra-shared-capacity", "DRAConsumableCapacity", "shares one device's capacity between claims"),
 	dra("dra-binding-conditions", "DRADeviceBindingConditions", "waits for a device to be ready before binding"),
 
+	{name: "nominates-before-binding", history: onWith("NominatedNodeNameForExpectation"),
+		means: "nominates a pod to its node while the binding waits for a volume"},
 	{name: "pod-groups", history: onWith("GenericWorkload"),
 		means: "knows which pods form a group"},
 	{name: "gang-scheduling", history: onWith("GangScheduling").then(valueOn, "1.37").with("GenericWorkload"),

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/schedlens/schedlens/datasets"
 )
 
 // A value ties a setting to the field of a Policy that holds it, as flag.Value does for a flag.
@@ -96,7 +98,7 @@ func oneOf[T ~string](text string, words []T) (T, error) {
 		}
 	}
 	names := plain(words)
-	return "", fmt.Errorf("%q is not one of %s%s", text, strings.Join(names, ", "), suggest(text, names))
+	return "", fmt.Errorf("%q is not one of %s%s", text, strings.Join(names, ", "), datasets.Suggest(text, names))
 }
 
 func plain[T ~string](words []T) []string {

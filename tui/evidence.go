@@ -85,7 +85,7 @@ func listTotals(run *diff.Run, width, height int) []line {
 		case looksDifferent(t):
 			label = plain
 		}
-		baseline, candidate := typical(t)
+		baseline, candidate := report.Typical(t)
 		lines = append(lines, join(label.of(t.Label).fit(labels), label.of(baseline).right(figure),
 			label.of(candidate).right(figure+1), change.of(t.Change()).right(figure), gap(2), dim.of(report.Noise(t))))
 	}
@@ -100,16 +100,8 @@ func interest(t *diff.Total) int {
 	return 3 - slices.Index([]bool{t.Worse(), t.Changed, looksDifferent(t), true}, true)
 }
 
-// typical returns a total's means if there were enough seeds, so that they agree with its change.
-func typical(t *diff.Total) (baseline, candidate string) {
-	if len(t.Paired) >= diff.FewestSeeds {
-		return t.Unit.Format(t.Mean.Baseline), t.Unit.Format(t.Mean.Candidate)
-	}
-	return t.Unit.Format(t.Baseline), t.Unit.Format(t.Candidate)
-}
-
 func looksDifferent(t *diff.Total) bool {
-	baseline, candidate := typical(t)
+	baseline, candidate := report.Typical(t)
 	return baseline != candidate
 }
 

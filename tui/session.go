@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -81,7 +80,7 @@ func (s *session) clock(at datasets.Time) string {
 // edit asks for a change to the candidate, and replays with it.
 func (s *session) edit(typed string) effect {
 	return ask(&prompt{
-		label: "Replay the candidate with: ", before: []rune(typed), complete: completePolicy(),
+		label: "Replay the candidate with: ", before: []rune(typed), complete: policies.Complete,
 		help: "a setting, release or file, as in scoring=MostAllocated; tab completes",
 		submit: func(text string) (effect, error) {
 			if text == "" {
@@ -96,18 +95,6 @@ func (s *session) edit(typed string) effect {
 			return work(s.replay(request, text)), nil
 		},
 	})
-}
-
-// completePolicy asks for completions once per item or value, and narrows those at each key.
-func completePolicy() func(string) []string {
-	byStem := map[string][]string{}
-	return func(typed string) []string {
-		stem := typed[:strings.LastIndexAny(typed, ",=")+1]
-		if _, known := byStem[stem]; !known {
-			byStem[stem] = policies.Complete(stem)
-		}
-		return startingWith(typed, byStem[stem])
-	}
 }
 
 func (s *session) replay(request diff.Request, change string) *job {
