@@ -195,6 +195,11 @@ func TestTheFormOfASnapshotDoesNotMatter(t *testing.T) {
 	}
 	want := readTexts(t, snapshot)
 	checkSame(t, want, readTexts(t, asYAML))
+	// A list that is too large to hold is split, and here holds everything twice.
+	items := asYAML[bytes.Index(asYAML, []byte("items:\n"))+len("items:\n") : bytes.LastIndex(asYAML, []byte("\nkind:"))+1]
+	doubled := readTexts(t, bytes.Replace(asYAML, items, bytes.Repeat(items, 2), 1))
+	doubled.Records = want.Records
+	checkSame(t, want, doubled)
 	checkSame(t, want, readTexts(t, []byte(compact)))
 }
 

@@ -87,7 +87,7 @@ func (d *document) value(divisible bool) error {
 	divisible = divisible && (c == '{' || c == '[')
 	limit := MaxRecordBytes
 	if divisible {
-		limit = batchBytes
+		limit = wholeBytes
 	}
 	switch n := d.measure(limit); {
 	case len(d.text) > MaxRecordBytes:
@@ -114,7 +114,7 @@ func (d *document) value(divisible bool) error {
 }
 
 // bodies are the members that hold an audit entry's objects, which only make sense whole.
-var bodies = []string{`"requestObject"`, `"responseObject"`, `"protoPayload"`, `"RequestObject"`, `"ResponseObject"`, `"metadata"`, `"spec"`, `"status"`}
+var bodies = []string{`"requestObject"`, `"responseObject"`, `"protoPayload"`, `"RequestObject"`, `"ResponseObject"`, `"body"`}
 
 func (d *document) members() error {
 	for d.next() == '"' {
@@ -167,7 +167,7 @@ func (d *document) elements() error {
 		case 0:
 			return errors.Join(flush(), errSyntax)
 		}
-		n := d.measure(batchBytes)
+		n := d.measure(wholeBytes)
 		if n < 0 || len(d.text)-start > max(batchBytes, start) {
 			if err := flush(); err != nil {
 				return err

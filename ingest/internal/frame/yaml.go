@@ -60,7 +60,7 @@ func (s *splitter) splitYAML() error {
 			}
 			return s.splitLines() // it was a log that happened to start like YAML
 		}
-		if d.bullet != nil && bytes.HasPrefix(line, d.bullet) && len(d.text)-d.items > max(batchBytes, d.items) {
+		if d.bullet != nil && bytes.HasPrefix(line, d.bullet) && len(d.text)-d.items > max(wholeBytes, d.items) {
 			if err := s.emit(YAML, d.first, d.text); err != nil {
 				return err
 			}

@@ -88,10 +88,12 @@ func (b *builder) tell(l *life) {
 	default:
 		b.tellRow(l)
 	}
-	// Whatever the clocks say, one object's changes stay in order, after the last of its name.
+	// Whatever the clocks say, one object's changes stay in the window and in order, after
+	// the last of its name.
 	floor := l.floor
 	for i := first; i < len(b.trace.Changes); i++ {
 		c := &b.trace.Changes[i]
+		c.At = min(c.At, b.trace.End)
 		if late := floor - c.At; late > 0 {
 			if !c.Inferred && late-datasets.Time(c.Took) > second {
 				b.tally.Add(record.Skew, 1, record.Position{})
