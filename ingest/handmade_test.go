@@ -77,6 +77,36 @@ func TestHandMadeObjectsGetDefaults(t *testing.T) {
 	}
 }
 
+func TestVolumesAndTheAutoscalersAnnotations(t *testing.T) {
+	trace := readTexts(t, `kind: List
+items:
+- kind: Node
+  metadata:
+    name: node
+    annotations: {cluster-autoscaler.kubernetes.io/scale-down-disabled: "true", cluster.x-k8s.io/owner-name: pool}
+- kind: Pod
+  metadata:
+    name: pod
+    annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false", cluster-autoscaler.kubernetes.io/pod-scale-up-delay: 2m}
+  spec:
+    containers: [{name: main}]
+    volumes:
+    - {name: a, gcePersistentDisk: {pdName: private, readOnly: true}}
+    - {name: b, gcePersistentDisk: {pdName: private}}
+    - {name: c, awsElasticBlockStore: {volumeID: other}}
+    - {name: d, image: {reference: model}}
+    - {name: e, hostPath: {path: /private}}
+`)
+	shape, node := trace.Shapes[0], trace.NodeStates[0]
+	got := fmt.Sprintln(node.ScaleDownDisabled, node.Group(), shape.SafeToEvict, shape.ScaleUpDelaySeconds, shape.LocalStorage, shape.ImageVolumes)
+	if want := "true pool false 120 true [model]\n"; got != want {
+		t.Errorf("got  %swant %s", got, want)
+	}
+	if d := shape.Disks; len(d) != 3 || d[0].ID != d[1].ID || d[0].ID == d[2].ID || !d[0].ReadOnly || d[1].ReadOnly || strings.Contains(dump(t, trace), "private") {
+		t.Errorf("the disks are %v", d)
+	}
+}
+
 func TestMistakesInHandMadeObjects(t *testing.T) {
 	checkError(t, readError(t, strings.NewReader(strings.Replace(handMade, "value: 1000", "  value: 1000", 1))), "standard input:28: this is not valid YAML")
 	for _, quantity := range []string{"lots", "-1", "1e999999999"} {
