@@ -33,37 +33,53 @@ type explanation struct {
 func newExplain() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain TRACE...|RUN NAMESPACE/POD",
-		Short: "Show a pod's timeline, and each node's score or the filter that refused it",
-		Long: `Show what the record says happened to a pod, and how a policy decides for it on the cluster as
-it was at the pod's binding or, if it was never bound, at its last failure. Every node is either
-refused by a filter or scored by each plugin. Scores are weighted, and add up to the total.
+		Short: "Show why a pod went where it did, or why it differs in a run",
+		Long: `For a TRACE, show what the record says happened to a pod, and how a policy decides for it on the
+cluster as it was at the pod's binding or, if it was never bound, at its last failure. Every node is
+either refused by a filter or scored by each plugin. Scores are weighted, and add up to the total.
 
-Of several pods with one name, the last to be bound is shown. Give a UID to pick another.
+For a RUN, show how the pod fares on each side: the chain of causes down to the direct diff, both
+timelines and both decisions. --reproduce also writes the smallest cluster that shows that direct
+diff, as manifests for kubectl and schedlens. With --policy, a run is read as the trace in it.
+
+Of several pods with one name, the last to be bound is shown or, in a run, the one that fares worst.
+Give a UID to pick another.
 
 ` + policyHelp,
 		Example: `  schedlens explain audit.log shop/web-7c9d8f6b5-x2k4p
-  schedlens explain last-week/ shop/db-0 --policy 1.36 --all`,
+  schedlens explain last-week/ shop/db-0 --policy 1.36 --all
+  schedlens explain upgrade/ shop/web-7c9d8f6b5-x2k4p --reproduce repro/`,
 		Args: cobra.MinimumNArgs(2),
 	}
-	in, spec, output := traceFlags(command), policyFlag(command), outputFlag(command)
-	command.Flags().Bool(allNodesFlag, false, "list every node, not only the best and a few of each refusal")
+	in, spec, f := traceFlags(command), policyFlag(command), &explainFlags{output: outputFlag(command)}
+	command.Flags().BoolVar(&f.all, "all", false, "list every node, timeline entry and cause, not only the most telling")
+	command.Flags().StringVar(&f.reproduce, reproduceFlag, "", "write the smallest cluster that shows a run's diff to this new `folder`")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		inputs, pod := args[:len(args)-1], args[len(args)-1]
 		if len(inputs) == 1 && *spec == "" && datasets.KindOf(inputs[0]) == datasets.Run {
-			return explainRun(command, inputs[0], pod, output)
+			return f.explainRun(command, inputs[0], pod)
+		}
+		if f.reproduce != "" {
+			return usageErrorf("--%s takes a run and no --policy; make one with: schedlens replay TRACE --candidate POLICY --out RUN", reproduceFlag)
 		}
 		trace, err := in.load(command, inputs)
 		if err != nil {
 			return err
 		}
-		return explainTrace(command, trace, pod, *spec, output)
+		return f.explainTrace(command, trace, pod, *spec)
 	}
 	return command
 }
 
-const allNodesFlag = "all"
+const reproduceFlag = "reproduce"
 
-func explainTrace(command *cobra.Command, trace *datasets.Trace, podArg, spec string, output *choice) error {
+type explainFlags struct {
+	output    *choice
+	all       bool
+	reproduce string
+}
+
+func (f *explainFlags) explainTrace(command *cobra.Command, trace *datasets.Trace, podArg, spec string) error {
 	ids, err := findPods(trace.Pods, podArg)
 	if err != nil {
 		return err
@@ -91,11 +107,7 @@ func explainTrace(command *cobra.Command, trace *datasets.Trace, podArg, spec st
 			e.Namesakes = append(e.Namesakes, trace.Pods[other].UID)
 		}
 	}
-	all, err := command.Flags().GetBool(allNodesFlag)
-	if err != nil {
-		return err
-	}
-	return printResult(command, output, e, func(out io.Writer, e explanation) error { return printExplanation(out, e, all) })
+	return printResult(command, f.output, e, func(out io.Writer, e explanation) error { return printExplanation(out, e, f.all) })
 }
 
 // lastBound returns the pod that was bound last or, if none was, created last.
@@ -127,6 +139,6 @@ func printExplanation(out io.Writer, e explanation, all bool) error {
 	if node := slices.IndexFunc(e.Nodes, func(v replay.NodeVerdict) bool { return v.Name == e.Node }); node < 0 && e.Node != "" {
 		g.hang("", 2, "The trace does not describe the recorded node, "+e.Node+", at that time.")
 	}
-	g.table(&e.Table, e.Node, all)
+	g.table(&e.Table, e.Node, "", all)
 	return g.flush()
 }

@@ -1,16 +1,165 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/still"
 )
 
-// explainRun explains a pod of a stored run's trace.
-func explainRun(command *cobra.Command, dir, podArg string, output *choice) error {
-	trace, err := datasets.Load(command.Context(), dir)
+// runExplanation is the result of "explain" on a run.
+type runExplanation struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	UID       string `json:"uid"`
+	// Namesakes are the UIDs of the other pods that have had this name.
+	Namesakes []string          `json:"namesakes,omitempty"`
+	Policies  diff.Pair[string] `json:"policies"`
+	WhatIf    string            `json:"whatIf,omitempty"`
+	Differs   bool              `json:"differs"`
+	// Chain has the pod's own diff, then each cause in turn down to the direct one.
+	Chain []link `json:"chain"`
+	*diff.Explanation
+	Reproduction *reproduced `json:"reproduction,omitempty"`
+}
+
+// A link is one diff of a chain.
+type link struct {
+	Pod       string        `json:"pod"`
+	UID       string        `json:"uid"`
+	At        datasets.Time `json:"at"`
+	Synthetic bool          `json:"synthetic"`
+	Harm      diff.Harm     `json:"harm"`
+	diff.Pair[diff.Placement]
+	Direct  bool   `json:"direct"`
+	Setting string `json:"setting,omitempty"`
+	Plugin  string `json:"plugin,omitempty"`
+	Reason  string `json:"reason"`
+}
+
+type reproduced struct {
+	Folder string `json:"folder"`
+	Pod    string `json:"pod"`
+	Nodes  int    `json:"nodes"`
+	Pods   int    `json:"pods"`
+	// Outcomes say what each policy does with Pod there, and Command shows it.
+	Outcomes diff.Pair[string] `json:"outcomes"`
+	Command  string            `json:"command"`
+}
+
+// explainRun explains how a pod fares on both sides of a stored run.
+func (f *explainFlags) explainRun(command *cobra.Command, dir, podArg string) error {
+	if f.reproduce != "" {
+		if err := still.CheckOutput(f.reproduce); err != nil {
+			return inFlag(reproduceFlag, err)
+		}
+	}
+	run, err := diff.Open(command.Context(), dir)
 	if err != nil {
 		return err
 	}
-	return explainTrace(command, trace, podArg, "", output)
+	e, position, err := findInRun(run, podArg)
+	if err != nil {
+		return err
+	}
+	bar := startReplayProgress(command)
+	e.Explanation, err = run.Explain(command.Context(), e.UID, bar.share)
+	if bar.stop(); err != nil {
+		return err
+	}
+	// The explanation is worth having even if there can be no reproduction.
+	var errReproduce error
+	if f.reproduce != "" {
+		e.Reproduction, errReproduce = reproduce(command, run, position, f.reproduce)
+	}
+	err = printResult(command, f.output, e, func(out io.Writer, e *runExplanation) error { return printRunExplanation(out, e, f.all) })
+	return cmp.Or(err, inFlag(reproduceFlag, errReproduce))
+}
+
+// findInRun picks the pod that an argument means, and the position of its diff or None. Of several
+// with one name, that is the one that fares worst, or else the last.
+func findInRun(run *diff.Run, podArg string) (*runExplanation, int32, error) {
+	diffs, err := run.LoadDiffs()
+	if err != nil {
+		return nil, 0, err
+	}
+	pods, err := podsInRun(run, diffs, podArg)
+	if err != nil {
+		return nil, 0, err
+	}
+	last := pods[len(pods)-1]
+	e := &runExplanation{Namespace: last.Namespace, Name: last.Name, UID: last.UID, Policies: run.Policies, WhatIf: run.WhatIf}
+	position := int32(datasets.None)
+	for i := range diffs {
+		d := &diffs[i]
+		if d.Name == e.Name && slices.ContainsFunc(pods, func(p datasets.Pod) bool { return p.UID == d.UID }) && (!e.Differs || d.Harm < diffs[position].Harm) {
+			e.UID, e.Differs, position = d.UID, true, int32(i)
+		}
+	}
+	for _, p := range pods {
+		if p.UID != e.UID {
+			e.Namesakes = append(e.Namesakes, p.UID)
+		}
+	}
+	if e.Differs {
+		for _, at := range diff.Chain(diffs, position) {
+			d := &diffs[at]
+			e.Chain = append(e.Chain, link{d.PodName(), d.UID, d.At, d.Synthetic, d.Harm, d.Pair, d.Direct, d.Setting, d.Plugin, diff.Reason(diffs, at)})
+		}
+	}
+	return e, position, nil
+}
+
+// podsInRun is findPods over the synthetic pods too. Only those that do not differ take the outcomes to find.
+func podsInRun(run *diff.Run, diffs []diff.Diff, podArg string) ([]datasets.Pod, error) {
+	trace, err := run.LoadTrace()
+	if err != nil {
+		return nil, err
+	}
+	pods, listed := slices.Clip(trace.Pods), map[string]bool{}
+	list := func(synthetic bool, namespace, name, uid string) {
+		if synthetic && !listed[uid] {
+			listed[uid], pods = true, append(pods, datasets.Pod{Namespace: namespace, Name: name, UID: uid})
+		}
+	}
+	for i := range diffs {
+		list(diffs[i].Synthetic, diffs[i].Namespace, diffs[i].Name, diffs[i].UID)
+	}
+	ids, err := findPods(pods, podArg)
+	if err != nil {
+		outcomes, errOutcomes := run.LoadOutcomes()
+		for i := range outcomes {
+			list(outcomes[i].Synthetic, outcomes[i].Namespace, outcomes[i].Name, outcomes[i].UID)
+		}
+		ids, err = findPods(pods, podArg)
+		err = cmp.Or(errOutcomes, err)
+	}
+	var found []datasets.Pod
+	for _, id := range ids {
+		found = append(found, pods[id])
+	}
+	return found, err
+}
+
+func reproduce(command *cobra.Command, run *diff.Run, position int32, folder string) (*reproduced, error) {
+	if position == datasets.None {
+		return nil, errors.New("the pod fares the same on both sides, so there is no diff to reproduce")
+	}
+	r, err := run.Reproduce(command.Context(), position)
+	if err == nil {
+		err = r.Write(command.Context(), folder)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &reproduced{
+		Folder: folder, Pod: r.Probe(), Nodes: len(r.Trace.Nodes), Pods: len(r.Trace.Pods), Command: r.ReplayCommand(folder),
+		Outcomes: diff.Pair[string]{Baseline: still.Outcome(r.Sides[0].Decision), Candidate: still.Outcome(r.Sides[1].Decision)},
+	}, nil
 }

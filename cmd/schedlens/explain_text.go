@@ -72,8 +72,8 @@ func abridge(entries []replay.Entry) []replay.Entry {
 }
 
 // table writes a decision: its result, the best nodes' scores, and the refusals by reason. The
-// recorded node, unless it is "", is always shown and marked.
-func (g *glossary) table(t *replay.Table, recorded string, all bool) {
+// recorded node, unless it is "", is always shown and marked, and so is the deciding plugin.
+func (g *glossary) table(t *replay.Table, recorded, deciding string, all bool) {
 	var scored, unscored, refused []replay.NodeVerdict
 	for _, v := range t.Nodes {
 		switch {
@@ -94,7 +94,7 @@ func (g *glossary) table(t *replay.Table, recorded string, all bool) {
 		result += " The record has it on " + recorded + "."
 	}
 	g.hang("", 2, result)
-	g.scores(t, scored, recorded, all)
+	g.scores(t, scored, recorded, deciding, all)
 	if len(unscored) > 1 || len(unscored) == 1 && unscored[0].Name != t.Chosen {
 		g.heading(diff.Count(len(unscored), "node") + " feasible and not scored")
 		g.hang("", 2, someOf(nodeNames(unscored, recorded), all))
@@ -130,17 +130,21 @@ var shortPluginNames = map[string]string{
 }
 
 // scores writes a column for each plugin that tells the nodes apart. Names come last, as they can be long.
-func (g *glossary) scores(t *replay.Table, scored []replay.NodeVerdict, recorded string, all bool) {
+func (g *glossary) scores(t *replay.Table, scored []replay.NodeVerdict, recorded, deciding string, all bool) {
 	if len(scored) == 0 {
 		return
 	}
 	var varying, legend, constant []string
-	header := "Total"
+	header, width := "Total", 7+min(1, len(deciding))
 	for _, plugin := range t.Plugins {
 		score := scored[0].Scores[plugin]
-		if slices.ContainsFunc(scored, func(v replay.NodeVerdict) bool { return v.Scores[plugin] != score }) {
+		if plugin == deciding || slices.ContainsFunc(scored, func(v replay.NodeVerdict) bool { return v.Scores[plugin] != score }) {
 			short := cmp.Or(shortPluginNames[plugin], plugin)
-			varying, legend, header = append(varying, plugin), append(legend, short+" is "+plugin), header+fmt.Sprintf(" %7s", short)
+			name := plugin
+			if plugin == deciding {
+				short, name = "*"+short, plugin+" (which decides)"
+			}
+			varying, legend, header = append(varying, plugin), append(legend, short+" is "+name), header+fmt.Sprintf(" %*s", width, short)
 		} else {
 			constant = append(constant, fmt.Sprint(plugin, " ", score))
 		}
@@ -155,7 +159,7 @@ func (g *glossary) scores(t *replay.Table, scored []replay.NodeVerdict, recorded
 		}
 		row := fmt.Sprintf("%5d", *v.Total)
 		for _, plugin := range varying {
-			row += fmt.Sprintf(" %7d", v.Scores[plugin])
+			row += fmt.Sprintf(" %*d", width, v.Scores[plugin])
 		}
 		g.line(2, row+"  "+markRecorded(v.Name, recorded))
 	}
@@ -190,6 +194,14 @@ func nodeNames(verdicts []replay.NodeVerdict, recorded string) []string {
 	return names
 }
 
+func refusalText(v *replay.NodeVerdict) string {
+	text := v.Filter + ": " + strings.Join(v.Reasons, ", ")
+	if len(v.HeldBy) > 0 {
+		text += ", as room is held for the nominated " + strings.Join(v.HeldBy, ", ")
+	}
+	return text
+}
+
 func (g *glossary) refusals(refused []replay.NodeVerdict, recorded string, all bool) {
 	if len(refused) == 0 {
 		return
@@ -197,10 +209,7 @@ func (g *glossary) refusals(refused []replay.NodeVerdict, recorded string, all b
 	groups := map[string][]replay.NodeVerdict{}
 	var reasons []string
 	for _, v := range refused {
-		reason := v.Filter + ": " + strings.Join(v.Reasons, ", ")
-		if len(v.HeldBy) > 0 {
-			reason += ", as room is held for the nominated " + strings.Join(v.HeldBy, ", ")
-		}
+		reason := refusalText(&v)
 		if groups[reason] = append(groups[reason], v); len(groups[reason]) == 1 {
 			reasons = append(reasons, reason)
 		}

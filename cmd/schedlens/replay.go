@@ -74,7 +74,11 @@ func readWhatIf(path string) (*diff.WhatIf, error) {
 		return nil, nil
 	}
 	text, err := datasets.ReadText(path)
-	return &diff.WhatIf{Name: filepath.Base(path), Text: string(text)}, inFlag("what-if", err)
+	if err != nil {
+		return nil, inFlag("what-if", err)
+	}
+	whatIf := &diff.WhatIf{Name: filepath.Base(path), Text: string(text)}
+	return whatIf, whatIf.Check()
 }
 
 // results are the flags that say what to do with a run.

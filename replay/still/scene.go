@@ -135,6 +135,7 @@ func current[T any](changes []datasets.Change, kind datasets.ChangeKind, table [
 // unlabelTerminating hides the terminating pods from spreading, which does not count them, and leaves
 // them their room. A manifest cannot say that a pod is terminating. It reports whether there were any.
 func (s *Scene) unlabelTerminating() (found bool) {
+	s.pods = slices.Clone(s.pods)
 	for i := range s.pods {
 		if p := &s.pods[i]; p.terminating {
 			p.shape, p.terminating, found = new(*p.shape), false, true

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
-	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 )
 
@@ -43,7 +43,7 @@ type Reproduction struct {
 }
 
 // mostEffort bounds a search, in pods and nodes simulated. Past it, what is left is kept.
-const mostEffort = 30_000_000
+const mostEffort = 10_000_000
 
 // luckTrials is how many seeds, half of them with the pods in reverse order, must give one answer.
 const luckTrials = 16
@@ -54,8 +54,10 @@ type shrinker struct {
 	want [2]Side
 	// undone is the second policy with the setting taken back, or nil.
 	undone *policies.Policy
-	effort int
-	err    error
+	// outright says that the disagreement has held with no tie at the top, and must from then on.
+	outright bool
+	effort   int
+	err      error
 }
 
 // Shrink takes away all that the disagreement does not need. It changes the scene.
@@ -71,29 +73,70 @@ func (s *Scene) Shrink(ctx context.Context, d Disagreement) (*Reproduction, erro
 	if d.Setting != "" {
 		k.undone = k.want[1].Policy.Taking(d.Setting, k.want[0].Policy)
 	}
-	if !k.start() && (!s.unlabelTerminating() || !k.start()) {
-		return nil, cmp.Or(k.err, k.excuse())
+	whole, excuse := *s, k.excuse()
+	// The smallest starting points come first. The last keeps every node, as spreading and images can need.
+	for _, start := range []func() bool{k.onChosen, k.thin, k.onAll} {
+		if *s, k.outright = whole, false; !start() {
+			continue
+		}
+		if k.minimize(); k.outright {
+			return k.confirm(d.Sides)
+		}
+		excuse = ErrLuck
 	}
+	return nil, cmp.Or(k.err, excuse)
+}
+
+func (k *shrinker) minimize() {
 	for size := -1; size != k.size(); {
 		size = k.size()
 		k.reduceAll()
 	}
-	return k.confirm(d.Sides)
 }
 
-// start keeps only the nodes that were chosen, which is nearly always enough, or else all.
-func (k *shrinker) start() bool {
-	all := k.nodes
-	k.nodes = slices.DeleteFunc(slices.Clone(all), func(n node) bool {
+func (k *shrinker) onAll() bool { return k.holds() || k.unlabelTerminating() && k.holds() }
+
+func (k *shrinker) onChosen() bool {
+	k.keepChosen()
+	return k.onAll()
+}
+
+func (k *shrinker) keepChosen() {
+	k.nodes = slices.DeleteFunc(slices.Clone(k.nodes), func(n node) bool {
 		return n.name != k.probe.pin && !slices.ContainsFunc(k.want[:], func(s Side) bool { return n.name == s.Decision.Chosen+s.Decision.PreemptsOn })
 	})
-	if k.holds() {
-		return true
-	}
-	k.nodes = all
-	return k.holds()
+	k.dropNodeless()
 }
 
+// dropNodeless forgets the pods whose node has been taken away.
+func (k *shrinker) dropNodeless() {
+	names := map[string]bool{}
+	for _, n := range k.nodes {
+		names[n.name] = true
+	}
+	k.pods = slices.DeleteFunc(slices.Clone(k.pods), func(p pod) bool { return !names[p.node+p.nominated] })
+}
+
+// thin serves when the scores were too close to survive, as when one policy chose by lot. It looks
+// for fewer pods with which each policy makes the same choice outright, and for the same setting.
+func (k *shrinker) thin() bool {
+	const tries = 256
+	if slices.ContainsFunc(k.want[:], func(s Side) bool { return len(s.Decision.Plugins) == 0 }) {
+		return false
+	}
+	k.outright = true
+	k.keepChosen()
+	all, random := k.pods, rand.New(rand.NewPCG(1, 1))
+	for try := 0; try < tries && k.err == nil; try++ {
+		share := float64(try+1) / tries // few at first
+		if k.pods = slices.DeleteFunc(slices.Clone(all), func(pod) bool { return random.Float64() < share }); k.holds() {
+			return true
+		}
+	}
+	return false
+}
+
+// excuse says why the disagreement does not hold on the still cluster.
 func (k *shrinker) excuse() error {
 	first, second := k.want[0].Decision, k.want[1].Decision
 	for _, pair := range [][2]*replay.Table{{first, second}, {second, first}} {
@@ -113,11 +156,7 @@ func (k *shrinker) size() int {
 
 func (k *shrinker) reduceAll() {
 	reduce(k, &k.nodes)
-	names := map[string]bool{}
-	for _, n := range k.nodes {
-		names[n.name] = true
-	}
-	k.pods = slices.DeleteFunc(k.pods, func(p pod) bool { return !names[p.node+p.nominated] })
+	k.dropNodeless()
 	st := &k.storage
 	reduce(k, &k.budgets)
 	reduce(k, &st.claims)
@@ -142,91 +181,4 @@ func reduce[T any](k *shrinker, list *[]T) {
 			}
 		}
 	}
-}
-
-// holds reports whether each policy still does what it did, and the other would not do that.
-func (k *shrinker) holds() bool {
-	if k.probe.pin != "" && !slices.ContainsFunc(k.nodes, func(n node) bool { return n.name == k.probe.pin }) {
-		return false
-	}
-	script := replay.NewScript(k.trace())
-	var tables [2]*replay.Table
-	var outcomes [2][]replay.Outcome
-	for i, side := range k.want {
-		tables[i], outcomes[i] = k.try(script, side.Policy, 0)
-		if tables[i] == nil || !agrees(tables[i], side.Decision) {
-			return false
-		}
-	}
-	if !Differ(tables[0], tables[1]) || slices.EqualFunc(outcomes[0], outcomes[1], sameFate) ||
-		slices.Contains(best(tables[0]), legal(k.want[1].Decision.Chosen)) || slices.Contains(best(tables[1]), legal(k.want[0].Decision.Chosen)) {
-		return false
-	}
-	if k.undone == nil {
-		return true
-	}
-	without, _ := k.try(script, k.undone, 0)
-	return without != nil && Differ(without, tables[1])
-}
-
-// try returns a policy's first decision about the probe, or nil, and what becomes of every pod.
-func (k *shrinker) try(script *replay.Script, policy *policies.Policy, seed uint64) (first *replay.Table, outcomes []replay.Outcome) {
-	pods := script.Trace.Pods
-	watch := &replay.Watch{UID: pods[len(pods)-1].UID}
-	watch.OnDecision = func(*replay.Simulation, *scheduler.Pod, scheduler.Turn) { first = cmp.Or(first, watch.Story.Decision) }
-	k.effort += len(script.Trace.Changes)
-	result, err := replay.Simulate(k.ctx, script, replay.Options{Policy: policy, Seed: seed, Watch: watch})
-	if err != nil {
-		k.err = err
-		return nil, nil
-	}
-	return first, result.Outcomes
-}
-
-func sameFate(a, b replay.Outcome) bool { return a.Node == b.Node && a.Loss == b.Loss }
-
-// agrees reports whether a decision on a smaller cluster could be the wanted one.
-func agrees(t, wanted *replay.Table) bool {
-	if wanted.Chosen != "" {
-		return slices.Contains(best(t), legal(wanted.Chosen))
-	}
-	return t.Chosen == "" && t.PreemptsOn == legal(wanted.PreemptsOn)
-}
-
-// best returns the nodes that a decision could as well have chosen.
-func best(t *replay.Table) (names []string) {
-	chosen := t.Node(t.Chosen)
-	for _, v := range t.Nodes {
-		if v.Name == t.Chosen || chosen != nil && chosen.Total != nil && v.Total != nil && *v.Total == *chosen.Total {
-			names = append(names, v.Name)
-		}
-	}
-	return names
-}
-
-// Differ reports whether two decisions bind or preempt differently.
-func Differ(a, b *replay.Table) bool {
-	return a.Chosen != b.Chosen || a.PreemptsOn != b.PreemptsOn || !slices.Equal(slices.Sorted(slices.Values(a.Victims)), slices.Sorted(slices.Values(b.Victims)))
-}
-
-// confirm asks the policies as they really are, and requires that luck has no say.
-func (k *shrinker) confirm(sides [2]Side) (*Reproduction, error) {
-	r := &Reproduction{Trace: k.trace(), Sides: sides, Minimal: k.effort < mostEffort}
-	slices.Reverse(k.pods)
-	scripts := [...]*replay.Script{replay.NewScript(r.Trace), replay.NewScript(k.trace())}
-	// Which of several like pods are the victims matters only if that is all that differs.
-	byVictims := sides[0].Decision.Chosen == sides[1].Decision.Chosen && sides[0].Decision.PreemptsOn == sides[1].Decision.PreemptsOn
-	for i := range r.Sides {
-		side := &r.Sides[i]
-		for seed := range uint64(luckTrials) {
-			t, _ := k.try(scripts[seed%2], side.Policy, seed)
-			if t == nil || len(best(t)) > 1 || !agrees(t, sides[i].Decision) || seed > 0 && byVictims && Differ(t, side.Decision) {
-				return nil, cmp.Or(k.err, ErrLuck)
-			}
-			if seed == 0 {
-				side.Decision = t
-			}
-		}
-	}
-	return r, nil
 }

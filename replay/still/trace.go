@@ -115,9 +115,11 @@ func (b *builder) addPod(p pod, probe bool) {
 		record.Pin = b.nodeID(p.pin)
 	}
 	shape, known := b.shapeIDs[p.shape]
-	if !known || probe {
+	if !known || p.node == "" {
 		shape = datasets.ShapeID(len(b.Shapes))
-		b.shapeIDs[p.shape], b.Shapes = shape, append(b.Shapes, b.bare(*p.shape, probe))
+		if b.Shapes = append(b.Shapes, b.bare(*p.shape, probe)); p.node != "" {
+			b.shapeIDs[p.shape], b.Shapes[shape].SchedulerName = shape, "" // whoever bound it has no further part
+		}
 	}
 	record.Shape = shape
 	if b.Pods = append(b.Pods, record); p.node != "" {

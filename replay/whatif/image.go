@@ -138,7 +138,7 @@ func (r *Run) readmit(node *scheduler.Node, old *datasets.NodeState) (displaced 
 			continue
 		}
 		if obstacle == "" || shape.Mirror {
-			obstacle = r.take(left, p)
+			obstacle = r.take(left, node.State.Allocatable, p)
 		}
 		if obstacle != "" && !shape.Mirror {
 			r.note(p.ID, deed{text: "the new image of " + node.Name + " " + obstacle, image: r.nodes[node.Name].image})
@@ -160,11 +160,12 @@ func tenure(p *scheduler.Pod) int {
 	return 0
 }
 
-// take subtracts a pod's requests from what is left or, if they do not fit, says what is short.
-func (r *Run) take(left datasets.Resources, p *scheduler.Pod) (obstacle string) {
+// take subtracts a pod's requests from what is left of a node's allocatable, or says what is short.
+func (r *Run) take(left, allocatable datasets.Resources, p *scheduler.Pod) (obstacle string) {
 	for _, q := range left {
 		if request := r.s.Scheduler.Request(p, q.Name); request > 0 && request > q.Amount {
-			return "has too little room for it (" + q.Name + ")"
+			q.Amount = allocatable.Get(q.Name)
+			return fmt.Sprintf("leaves %s allocatable %s, too little for all of its pods", q.Kubernetes(), q.Name)
 		}
 	}
 	for i := range left {

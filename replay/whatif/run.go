@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/autoscale"
 )
@@ -26,6 +27,8 @@ type Run struct {
 	rewrites  []*rewrite
 	scaled    map[replay.WorkloadID]*scaling
 	upgraders []*upgrader
+	// claimed holds the nodes that some upgrade has started on.
+	claimed map[*scheduler.Node]bool
 	account
 }
 
@@ -58,7 +61,10 @@ const (
 
 // Enter makes a simulation carry the plan out. If explained, the run keeps what Why needs.
 func (p *Plan) Enter(options *replay.Options, explained bool) *Run {
-	r := &Run{plan: p, Effects: make([]Effect, len(p.steps)), nodes: map[string]*touchedNode{}, scaled: map[replay.WorkloadID]*scaling{}}
+	r := &Run{
+		plan: p, Effects: make([]Effect, len(p.steps)),
+		nodes: map[string]*touchedNode{}, scaled: map[replay.WorkloadID]*scaling{}, claimed: map[*scheduler.Node]bool{},
+	}
 	if explained {
 		r.account = newAccount()
 	}

@@ -121,7 +121,7 @@ func (u *upgradeNodes) act(r *Run, effect *Effect) {
 func (w *upgrader) advance() {
 	for len(w.waiting) > 0 && w.surge+w.unavailable > 0 {
 		node := w.waiting[0]
-		if w.waiting = w.waiting[1:]; node.State == nil || w.isLost(node) || w.nodes[node.Name] != nil && w.nodes[node.Name].retired {
+		if w.waiting = w.waiting[1:]; node.State == nil || w.isLost(node) || w.claimed[node] {
 			w.Nodes-- // something else took it first
 			continue
 		}
@@ -134,6 +134,7 @@ func (w *upgrader) advance() {
 
 func (w *upgrader) begin(node *scheduler.Node) {
 	state := node.State
+	w.claimed[node] = true
 	replace := func(then func()) {
 		w.s.After(w.Startup, func() {
 			w.join(node.Name+"~new", node.Name, state, w.image)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -139,10 +140,17 @@ func (rs *resources) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// plausibleQuantity leaves out signs, and the long exponents that take ParseQuantity minutes.
+var plausibleQuantity = regexp.MustCompile(`^[\d.]{1,24}([a-zA-Z]{0,2}|[eE]\d{1,2})$`)
+
 // quantity also refuses what Kubernetes would accept and nobody means, such as 512m of memory.
 func quantity(name, text string) (datasets.Quantity, error) {
-	parsed, err := resource.ParseQuantity(text)
-	if len(text) > 30 || err != nil || parsed.Sign() < 0 || parsed.AsApproximateFloat64() > math.MaxInt64>>12 {
+	var parsed resource.Quantity
+	err := resource.ErrFormatWrong
+	if plausibleQuantity.MatchString(text) {
+		parsed, err = resource.ParseQuantity(text)
+	}
+	if err != nil || parsed.AsApproximateFloat64() > math.MaxInt64>>12 {
 		return datasets.Quantity{}, fmt.Errorf("%q is not a quantity%s", text, cmp.Or(suggestUnit(name, text), "; write one as Kubernetes does, such as 500m or 14Gi"))
 	}
 	const fewestBytes, mostMillicores = 1 << 20, 100_000_000
@@ -159,7 +167,7 @@ func quantity(name, text string) (datasets.Quantity, error) {
 // suggestUnit turns "14 GB" into "; did you mean 14Gi?".
 func suggestUnit(name, text string) string {
 	at := strings.IndexFunc(text, func(r rune) bool { return !strings.ContainsRune("0123456789. ", r) })
-	if at <= 0 || name == datasets.CPU || !strings.Contains("kmgtKMGT", text[at:at+1]) {
+	if at <= 0 || len(text) > 24 || name == datasets.CPU || !strings.Contains("kmgtKMGT", text[at:at+1]) {
 		return ""
 	}
 	meant := strings.TrimSpace(text[:at]) + strings.ToUpper(text[at:at+1]) + "i"

@@ -1,0 +1,44 @@
+package diff
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+// BenchmarkWhatIf puts each kind of change to a snapshot of 5,000 nodes and 150,000 pods.
+func BenchmarkWhatIf(b *testing.B) {
+	trace := generate(b, datasets.Recipe{Workload: "week", Nodes: 5000, Pods: 300_000, Seed: 1})
+	trace.Logged, trace.End = false, trace.Start
+	for i, c := range trace.Changes {
+		if c.At >= trace.Start {
+			trace.Changes = trace.Changes[:i]
+			break
+		}
+	}
+	zone, shape := trace.NodeStates[0].Zone(), &trace.Shapes[trace.Pods[100_000].Shape]
+	workload := fmt.Sprintf("%s/%s", shape.Namespace, shape.Labels.Get("app"))
+	for _, c := range [][2]string{
+		{"nothing", "addNodes: {like: {}}"},
+		{"lose-zone", "loseNodes: {zone: " + zone + "}"},
+		{"add", "addNodes: {count: 1000, like: {}}"},
+		{"image", "changeNodes: {allocatable: {memory: 13461148Ki}}"},
+		{"upgrade", "upgradeNodes: {maxSurge: 2%}"},
+		{"scale", "scale: {replicas: 20000, workload: " + workload + "}"},
+		{"resize", "resize: {requests: {cpu: 3}, workload: " + workload + "}"},
+	} {
+		b.Run(c[0], func(b *testing.B) {
+			r := request(b, trace, "1.34", "")
+			r.WhatIf = &WhatIf{Name: c[0], Text: c[1]}
+			for b.Loop() {
+				run, err := Compare(b.Context(), trace, r, nil)
+				if err != nil {
+					b.Fatal(err)
+				}
+				b.ReportMetric(float64(run.Diffs), "diffs")
+				b.Log(run.Notes, run.Trust.Doubts, run.Total(TotalStranded).Pair, run.Decisions)
+			}
+		})
+	}
+}

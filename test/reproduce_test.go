@@ -1,0 +1,68 @@
+package test
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/schedlens/schedlens/ingest"
+	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/still"
+)
+
+// Each reproduction is read back as a user's manifests would be, and must show its diff at any seed.
+func TestReproductionsShowTheirDiff(t *testing.T) {
+	for _, c := range []struct {
+		capture, candidate string
+		// tried is how many diffs to try, and shown how many of those one or two nodes must show.
+		tried, shown int
+	}{
+		{"upgrade-1.31.4", "1.34", 8, 8},
+		{"mixed-1.34.3", "1.36", 8, 4},
+		{"mixed-1.34.3", "preemption=off", 3, 3},
+		{"nomination-1.34.3", "nomination=retained", 4, 3},
+	} {
+		capture := loadCapture(t, c.capture)
+		request := capture.request(t, c.candidate)
+		run, diffs := capture.compare(t, request)
+		shown := 0
+		for i := range c.tried {
+			position := int32(i * len(diffs) / c.tried)
+			r, err := run.Reproduce(t.Context(), position)
+			if errors.Is(err, diff.ErrNotStill) {
+				continue
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			if len(r.Trace.Nodes) <= 2 {
+				shown++
+			}
+			checkReproduction(t, r, request, diffs[diffs[position].Root].Setting)
+		}
+		if shown < c.shown {
+			t.Errorf("%s under %s: %d of %d diffs reproduced on two nodes, want at least %d", c.capture, c.candidate, shown, c.tried, c.shown)
+		}
+	}
+}
+
+func checkReproduction(t *testing.T, r *still.Reproduction, request diff.Request, setting string) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "repro")
+	if err := r.Write(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	trace, err := ingest.Read(t.Context(), []string{dir}, ingest.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !r.Minimal || len(trace.Nodes) != len(r.Trace.Nodes) || len(trace.Pods) != len(r.Trace.Pods) {
+		t.Errorf("%s reads back as %d nodes and %d pods; minimal: %t", r.Probe(), len(trace.Nodes), len(trace.Pods), r.Minimal)
+	}
+	for request.Seed = range 3 {
+		_, diffs := (&capture{trace: trace}).compare(t, request)
+		if !slices.ContainsFunc(diffs, func(d diff.Diff) bool { return d.PodName() == r.Probe() && d.Direct && d.Setting == setting }) {
+			t.Errorf("at seed %d, %s has no direct diff by %s among %+v", request.Seed, r.Probe(), setting, diffs)
+		}
+	}
+}
