@@ -106,28 +106,35 @@ func (c *Cluster) refresh(col *column, nodes set) *columnValues {
 		c.refresh(input, nodes)
 	}
 	c.markStale(col)
-	work, stale, members := c.columns.work[:0], col.stale, col.members
+	cache, stale, members := &c.columns, col.stale, col.members
+	work, run := cache.work[:0], 0 // run counts the latest words in which every node is due
 	for i, word := range nodes {
-		due, base := stale[i]&word, slot(i<<6)
+		due := stale[i] & word
 		stale[i] &^= word
 		members[i] |= due
 		if due == math.MaxUint64 {
-			work = append(work, c.columns.run(base)...)
+			run++
 			continue
 		}
-		for ; due != 0; due &= due - 1 {
-			work = append(work, base+slot(bits.TrailingZeros64(due)))
+		cache.fillWords(col, i-run, i)
+		for run = 0; due != 0; due &= due - 1 {
+			work = append(work, slot(i<<6+bits.TrailingZeros64(due)))
 		}
 	}
-	c.columns.work = work
-	col.fill(col, work)
+	cache.fillWords(col, len(nodes)-run, len(nodes))
+	if cache.work = work; len(work) > 0 {
+		col.fill(col, work)
+	}
 	return col.columnValues
 }
 
-// run returns the 64 slots from base on.
-func (cache *columnCache) run(base slot) []slot {
-	for len(cache.everySlot) < int(base)+64 {
+// fillWords fills every slot of some words, without listing them first.
+func (cache *columnCache) fillWords(col *column, from, to int) {
+	if from == to {
+		return
+	}
+	for len(cache.everySlot) < to<<6 {
 		cache.everySlot = append(cache.everySlot, slot(len(cache.everySlot)))
 	}
-	return cache.everySlot[base : base+64]
+	col.fill(col, cache.everySlot[from<<6:to<<6])
 }

@@ -29,14 +29,18 @@ func (s *Scheduler) planFit(p *plan) {
 	}
 	f.now = c.column(newKey("fits").size(s.ledger.id).amounts(f.wants), func(col *column, nodes []slot) {
 		for _, want := range f.wants {
-			allocatable, used := c.allocatable[want.resource], s.ledger.used[want.resource]
-			for _, n := range nodes {
-				if short(want.value, allocatable[n], used[n]) {
-					col.members.remove(n)
-				}
-			}
+			dropShort(col.members, nodes, want.value, c.allocatable[want.resource], s.ledger.used[want.resource])
 		}
 	})
+}
+
+func dropShort(members set, nodes []slot, want int64, allocatable, used []int64) {
+	used = used[:len(allocatable)]
+	for _, n := range nodes {
+		if short(want, allocatable[n], used[n]) {
+			members.remove(n)
+		}
+	}
 }
 
 func isPositive(value int64) bool { return value > 0 }
