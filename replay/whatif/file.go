@@ -7,6 +7,7 @@ package whatif
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -47,6 +48,8 @@ type change interface {
 // An action carries a change out, and says in effect what it did.
 type action func(r *Run, effect *Effect)
 
+const mostChanges = 1000
+
 // Parse reads a list of changes, or a single one. Each error names the file and the line.
 func Parse(name string, text []byte) (*File, error) {
 	document, err := datasets.DecodeYAML[yaml.Node](name, text)
@@ -59,6 +62,8 @@ func Parse(name string, text []byte) (*File, error) {
 	case root.Kind == yaml.MappingNode:
 		f.entries, items = make([]entry, 1), document.Content
 		f.entries[0], err = datasets.DecodeYAML[entry](name, text)
+	case len(items) > mostChanges:
+		err = f.locate(items[mostChanges].Line, fmt.Errorf("the file is over the limit of %d changes; one change can select many nodes", mostChanges))
 	case root.Kind == yaml.SequenceNode && len(items) > 0:
 		f.entries, err = datasets.DecodeYAML[[]entry](name, text)
 	default:
@@ -112,7 +117,7 @@ func (e *entry) choose() error {
 	}
 	switch len(chosen) {
 	case 0:
-		return fmt.Errorf("this item changes nothing; give it one of loseNodes, addNodes, changeNodes, upgradeNodes, scale, resize and setPriority")
+		return errors.New("this item changes nothing; give it one of loseNodes, addNodes, changeNodes, upgradeNodes, scale, resize and setPriority")
 	case 1:
 		e.change = chosen[0]
 		return e.change.check()
@@ -134,10 +139,10 @@ func errorAt(line int, format string, args ...any) error {
 
 // locate puts the file's name and, unless it has one, a line before an error. It keeps nil.
 func (f *File) locate(line int, err error) error {
-	switch err.(type) { //nolint:errorlint // nothing here wraps one
-	case nil:
+	if err == nil {
 		return nil
-	case lineError:
+	}
+	if _, located := errors.AsType[lineError](err); located {
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	return fmt.Errorf("%s: line %d: %w", f.name, line, err)

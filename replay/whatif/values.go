@@ -167,7 +167,7 @@ func quantity(name, text string) (datasets.Quantity, error) {
 // suggestUnit turns "14 GB" into "; did you mean 14Gi?".
 func suggestUnit(name, text string) string {
 	at := strings.IndexFunc(text, func(r rune) bool { return !strings.ContainsRune("0123456789. ", r) })
-	if at <= 0 || len(text) > 24 || name == datasets.CPU || !strings.Contains("kmgtKMGT", text[at:at+1]) {
+	if at <= 0 || len(text) > 24 || name == datasets.CPU || !strings.ContainsAny(text[at:at+1], "kmgtKMGT") {
 		return ""
 	}
 	meant := strings.TrimSpace(text[:at]) + strings.ToUpper(text[at:at+1]) + "i"
