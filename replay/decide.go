@@ -42,10 +42,10 @@ func (s *Simulation) schedule(p *pod) scheduler.Decision {
 func (s *Simulation) fail(p *pod, d *scheduler.Decision) {
 	s.outcome(p).Failures++
 	p.since, p.rejectors, p.erred = s.now, d.Rejectors, d.Error
-	if d.Error {
+	if p.attempts++; d.Error {
 		p.errors++
-	} else if p.rejections++; s.options.Policy.Rules.ErrorsCountedApart {
-		p.errors = 0
+	} else {
+		p.rejections, p.errors = p.rejections+1, 0
 	}
 	if d.Nominate != datasets.None {
 		for _, displaced := range s.Scheduler.Displaced(p.Pod, d.Nominate) {
@@ -57,17 +57,20 @@ func (s *Simulation) fail(p *pod, d *scheduler.Decision) {
 	}
 	p.triedAt = s.revision
 
-	held := d.HeldUntil != 0
-	if p.held = held && d.Error; s.onFailure != nil && !p.held {
+	if p.held = d.HeldUntil != 0; p.held {
+		s.rival.noteTiming(p, pendingSetting)
+	}
+	if p.heldByError() {
+		if s.rival.noteTiming(p, errorsSkipPool); s.options.Policy.Rules.ErrorsSkipPool {
+			s.requeue(p)
+			return
+		}
+	} else if s.onFailure != nil {
 		s.onFailure(p.Pod)
 	}
-	if d.Error && held && s.options.Policy.Rules.ErrorsSkipPool {
-		s.rival.noteTiming(p, errorsSkipPool)
-		s.requeue(p)
-		return
-	}
-	s.park(p, held)
-	if held {
+	s.park(p)
+	p.cohort.declined = s.pool.offers
+	if p.held {
 		s.podAt(d.HeldUntil, p, (*Simulation).release)
 	}
 	for i, victim := range d.Victims {
@@ -110,16 +113,10 @@ func (s *Simulation) setNomination(p *pod, node datasets.NodeID) {
 	}
 	if p.place == parked { // its cohort depends on it
 		s.leaveQueue(p)
-		s.park(p, p.cohort.key.alone != nil)
+		s.park(p)
 	}
-	if old == datasets.None {
-		return
-	}
-	if s.options.Policy.Rules.NominationRemovalWakes || s.pool.crowded() {
-		s.roomFreed(s.Cluster.Node(old), p.Template, p.Priority())
-	}
-	if s.pool.size > 0 {
-		s.rival.noteTiming(p, nominationRemovalWakes)
+	if old != datasets.None {
+		s.nominationEnded(p, old)
 	}
 }
 
@@ -140,7 +137,7 @@ func (s *Simulation) Unschedulable() []*scheduler.Pod {
 	}
 	for _, h := range []heap[*pod]{s.queue.active, s.queue.backoff} {
 		for _, entry := range h {
-			if p := entry.value; p.entry == entry.sequence && p.rejections+p.errors > 0 {
+			if p := entry.value; p.entry == entry.sequence && p.attempts > 0 {
 				failed = append(failed, p)
 			}
 		}
@@ -149,7 +146,7 @@ func (s *Simulation) Unschedulable() []*scheduler.Pod {
 	var list []*scheduler.Pod
 	for _, p := range failed {
 		// Having no nodes at all is the one error that marks a pod unschedulable.
-		if !p.held {
+		if !p.heldByError() {
 			list = append(list, p.Pod)
 		}
 	}

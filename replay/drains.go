@@ -16,6 +16,10 @@ type drain struct {
 	loss Loss
 	// until is when the node was uncordoned or removed, or zero.
 	until datasets.Time
+	// listed says that a change within the window starts it.
+	listed bool
+	// aimedAt has the pods that it evicted in the record, or tried to.
+	aimedAt map[datasets.PodID]bool
 }
 
 // A drainFinder tells the evictions that emptied a node, which hit whatever is on it, from those
@@ -68,22 +72,24 @@ func (f *drainFinder) noteEviction(position int, change *datasets.Change) {
 	if life.Node == datasets.None || !f.closed[life.Node] || f.script.precedesWindow(change.At) {
 		return
 	}
-	loss := Drained
-	if state := f.current[life.Node]; state != nil {
-		loss = state.loss
-	}
-	f.begin(position, life.Node, loss)
+	d := f.begin(position, life.Node, Drained)
+	d.aimedAt[change.Pod] = true
 	if shape := trace.Pods[change.Pod].Shape; change.Kind == datasets.PodEvicted && life.Stopped == change.At &&
 		shape != datasets.None && Drainable(&trace.Shapes[shape]) {
-		life.Loss = loss
+		life.Loss = d.loss
 	}
 }
 
-func (f *drainFinder) begin(position int, node datasets.NodeID, loss Loss) {
+// begin returns a node's drain, which is a new one with that kind of loss if none is under way.
+func (f *drainFinder) begin(position int, node datasets.NodeID, loss Loss) *drain {
 	if f.current[node] == nil {
-		f.current[node] = &drain{node: node, loss: loss}
-		f.script.drains[position] = f.current[node]
+		f.current[node] = &drain{node: node, loss: loss, aimedAt: map[datasets.PodID]bool{}}
 	}
+	d := f.current[node]
+	if !d.listed && !f.script.precedesWindow(f.script.Trace.Changes[position].At) {
+		d.listed, f.script.drains[position] = true, d
+	}
+	return d
 }
 
 func (f *drainFinder) end(change *datasets.Change) {
@@ -99,13 +105,13 @@ func Drainable(shape *datasets.Shape) bool { return !shape.Mirror && shape.Owner
 const evictionRetry = 5 * time.Second
 
 // startDrain evicts the pods that are on the node here. One that the record also evicted from it
-// keeps its time.
+// keeps its time, and one that the record left alone on it stays.
 func (s *Simulation) startDrain(d *drain) {
 	for _, resident := range slices.Clone(s.Cluster.Node(d.node).Pods) {
-		if !Drainable(resident.Template.Shape) {
+		p, at := s.pods[resident.ID], s.now
+		if !Drainable(p.Template.Shape) || p.life != nil && p.life.heldRoom(d.node, s.now) && !d.aimedAt[p.ID] {
 			continue
 		}
-		p, at := s.pods[resident.ID], s.now
 		if life := p.life; life != nil && life.Node == d.node && life.Loss == d.loss {
 			at = max(at, life.Stopped)
 		}

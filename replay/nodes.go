@@ -86,6 +86,20 @@ func (s *Simulation) checkTaints(p *pod) {
 	}
 }
 
+// resumeExpulsions follows the window opening. The clocks of earlier taints are already running, and
+// only the record says when they run out.
+func (s *Simulation) resumeExpulsions() {
+	for _, p := range s.pods {
+		if p == nil || p.Node == nil || p.life.Loss != Expelled {
+			continue
+		}
+		if _, limited := s.toleratedStay(p); limited {
+			p.expelAt = p.life.Stopped
+			s.podAt(p.expelAt, p, (*Simulation).expel)
+		}
+	}
+}
+
 func (s *Simulation) expel(p *pod) {
 	if p.expelAt == s.now && p.Node.State != nil {
 		s.Lose(p.Pod, Expelled)

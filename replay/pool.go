@@ -38,7 +38,7 @@ type cohort struct {
 	rejectors scheduler.PluginSet
 	watchful  bool
 	pods      []*pod // oldest first
-	// declined is the last offer that it could not use.
+	// declined is the last offer made before one of its pods failed, so that it can use none up to that.
 	declined int64
 }
 
@@ -57,11 +57,8 @@ type offer struct {
 
 func (p *pool) crowded() bool { return p.size > crowd }
 
-func (s *Simulation) park(p *pod, held bool) {
+func (s *Simulation) park(p *pod) {
 	key := s.cohortKey(p)
-	if held {
-		key.alone = p
-	}
 	c := s.pool.byKey[key]
 	if c == nil {
 		c = &cohort{key: key, priority: p.Priority(), cpu: s.Scheduler.Request(p.Pod, datasets.CPU), memory: s.Scheduler.Request(p.Pod, datasets.Memory)}
@@ -72,16 +69,22 @@ func (s *Simulation) park(p *pod, held bool) {
 	}
 	at, _ := slices.BinarySearchFunc(c.pods, p, olderFirst)
 	c.pods, c.rejectors = slices.Insert(c.pods, at, p), c.rejectors|p.rejectors
-	if !c.watchful && (c.rejectors&(byOtherPods|byStorage) != 0 || s.nominatedTo(p) != datasets.None) {
-		c.watchful, s.pool.watchful = true, append(s.pool.watchful, c)
+	if c.rejectors&(byOtherPods|byStorage) != 0 || s.nominatedTo(p) != datasets.None {
+		s.pool.watch(c)
 	}
 	p.place, p.cohort = parked, c
 	s.pool.size++
 }
 
+func (p *pool) watch(c *cohort) {
+	if !c.watchful {
+		c.watchful, p.watchful = true, append(p.watchful, c)
+	}
+}
+
 func (s *Simulation) cohortKey(p *pod) cohortKey {
 	key := cohortKey{template: p.Template, pin: p.Pin}
-	if len(p.Record.Claims) > 0 || s.nominatedTo(p) != datasets.None {
+	if p.held || len(p.Record.Claims) > 0 || s.nominatedTo(p) != datasets.None {
 		key.alone = p
 	}
 	return key
@@ -116,7 +119,7 @@ func (s *Simulation) wake(helps func(*pod) bool) {
 	var woken []*pod
 	if s.pool.crowded() {
 		for _, c := range s.pool.watchful {
-			if helps(c.pods[0]) {
+			if c.pods[0].rejectors |= c.rejectors; helps(c.pods[0]) { // it speaks for them all
 				woken = append(woken, c.pods[0])
 			}
 		}
@@ -131,17 +134,16 @@ func (s *Simulation) wake(helps func(*pod) bool) {
 	}
 	skipsSome := s.pool.crowded()
 	for _, p := range woken {
-		s.requeue(p)
-		p.leads = skipsSome
+		if s.requeue(p); skipsSome {
+			p.leads = p.cohort
+		}
 	}
 }
 
 // offerRoom puts a node's room to a crowd.
 func (s *Simulation) offerRoom(node *scheduler.Node) {
-	if s.pool.crowded() {
-		s.pool.offers++
-		s.passOn(&offer{s.pool.offers, node})
-	}
+	s.pool.offers++
+	s.passOn(&offer{s.pool.offers, node})
 }
 
 // passOn wakes the most important parked pod that could use an offer, if there is one.
@@ -158,11 +160,11 @@ func (s *Simulation) passOn(o *offer) {
 	}
 	var best *cohort
 	for _, c := range s.pool.cohorts {
-		if (c.cpu > max(cpu, 0) || c.memory > max(memory, 0)) && c.priority <= lowest || c.declined == o.id ||
+		if (c.cpu > max(cpu, 0) || c.memory > max(memory, 0)) && c.priority <= lowest || c.declined >= o.id ||
 			best != nil && cmp.Or(cmp.Compare(best.priority, c.priority), olderFirst(c.pods[0], best.pods[0])) > 0 {
 			continue
 		}
-		if s.couldUse(c.pods[0], node) {
+		if s.couldUse(c, node) {
 			best = c
 		}
 	}
@@ -174,28 +176,35 @@ func (s *Simulation) passOn(o *offer) {
 	}
 }
 
-func (s *Simulation) couldUse(p *pod, node *scheduler.Node) bool {
+func (s *Simulation) couldUse(c *cohort, node *scheduler.Node) bool {
+	p := c.pods[0]
 	now, afterPreemption := s.Scheduler.HasRoom(p.Pod, node)
 	if !afterPreemption || !s.Scheduler.Welcomes(p.Pod, node) {
 		return false
 	}
-	return !now || s.Scheduler.Fits(p.Pod, node, s.now) || slices.ContainsFunc(node.Pods, func(q *scheduler.Pod) bool { return q.Priority() < p.Priority() })
+	if !now || s.Scheduler.Fits(p.Pod, node, s.now) || slices.ContainsFunc(node.Pods, func(q *scheduler.Pod) bool { return q.Priority() < p.Priority() }) {
+		return true
+	}
+	// The attempt that is skipped would have found that it now waits for something other than room.
+	c.rejectors |= byOtherPods
+	if len(p.Record.Claims) > 0 {
+		c.rejectors |= byStorage
+	}
+	s.pool.watch(c)
+	return false
 }
 
 // afterTurn lets the rest of a crowd follow a pod that was tried, or deleted, on their behalf.
 func (s *Simulation) afterTurn(p *pod) {
-	o, leads := p.offer, p.leads
-	p.offer, p.leads = nil, false
+	o, led := p.offer, p.leads
+	p.offer, p.leads = nil, nil
 	if o != nil {
-		if p.place == parked {
-			p.cohort.declined = o.id
-		}
 		s.passOn(o)
 	}
-	if next := s.pool.byKey[cohortKey{template: p.Template, pin: p.Pin}]; leads && next != nil && (p.place != parked || p.cohort != next) {
-		follower := next.pods[0]
+	if led != nil && len(led.pods) > 0 && (p.place != parked || p.cohort != led) {
+		follower := led.pods[0]
 		s.requeue(follower)
-		follower.leads = true
+		follower.leads = led
 	}
 }
 
@@ -205,8 +214,9 @@ func (s *Simulation) sweep() (busy bool) {
 	limit := s.options.Policy.Rules.FlushAfter
 	s.wake(func(p *pod) bool {
 		busy = busy || p.triedAt != s.revision
-		overdue := s.now.Sub(p.since) > limit
-		if overdue && p.triedAt != s.revision {
+		waited := s.now.Sub(p.since)
+		overdue := waited > limit
+		if s.rival.differsIn(flushes) && p.triedAt != s.revision && overdue != (waited > s.rival.rival.Rules.FlushAfter) {
 			s.rival.noteTiming(p, flushes)
 		}
 		return overdue

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/policies/scheduler"
 )
 
@@ -14,20 +15,23 @@ type ticket struct {
 	entry int64
 	// since is when it arrived or last failed.
 	since datasets.Time
-	// rejections and errors count its failures, as far as they lengthen its backoff.
-	rejections, errors int32
-	rejectors          scheduler.PluginSet
+	// attempts counts its failures, rejections those that were no error, and errors those since the
+	// last rejection.
+	attempts, rejections, errors int32
+	rejectors                    scheduler.PluginSet
 	// erred says that the last failure was an error.
 	erred bool
-	// held says that the error came from a third-party plugin.
+	// held says that the last failure came from a third-party plugin.
 	held bool
 	// triedAt is the cluster's revision at its last failure.
 	triedAt int64
 	cohort  *cohort
-	// In a crowd a pod is woken for an offer of room, or else leads the rest of its cohort.
+	// In a crowd a pod is woken for an offer of room, or else leads the rest of the cohort that it left.
 	offer *offer
-	leads bool
+	leads *cohort
 }
+
+func (t *ticket) heldByError() bool { return t.held && t.erred }
 
 type queuePlace uint8
 
@@ -82,28 +86,26 @@ func (s *Simulation) requeue(p *pod) {
 	s.leaveQueue(p)
 	// The backoff queue is emptied once a second.
 	const second = datasets.Time(time.Second / time.Microsecond)
-	expiry := p.since.Add(s.backoff(p))
+	expiry := p.since.Add(p.backoff(&s.options.Policy.Rules))
+	s.rival.noteBackoff(p, expiry)
 	if expiry <= s.now {
 		s.queue.activate(p)
 		return
 	}
-	s.rival.noteTiming(p, initialBackoff, maxBackoff)
-	if p.errors > 0 && p.rejections > 0 {
-		s.rival.noteTiming(p, errorsCountedApart)
-	}
 	due, h := (expiry+second-1)/second*second, &s.queue.backoff
 	if p.erred {
 		h = &s.queue.erred
+	} else {
+		s.rival.noteTiming(p, popsFromBackoff)
 	}
 	s.queue.push(h, int64(due), -int64(p.Priority()), p, backingOff)
 }
 
-func (s *Simulation) backoff(p *pod) time.Duration {
-	rules := &s.options.Policy.Rules
-	failures := p.rejections + p.errors
+func (t *ticket) backoff(rules *policies.Rules) time.Duration {
+	failures := t.attempts
 	if rules.ErrorsCountedApart {
-		if failures = p.rejections; p.erred {
-			failures = p.errors
+		if failures = t.rejections; t.erred {
+			failures = t.errors
 		}
 	}
 	if failures == 0 {
@@ -127,7 +129,7 @@ func (s *Simulation) nextDecision() datasets.Time {
 			at = min(at, datasets.Time((*h)[0].major))
 		}
 	}
-	if at == never || s.Trace.Logged && at > s.Trace.End {
+	if at == never || s.pastTheEnd(at) {
 		return never
 	}
 	return max(at, s.now, s.idleAt)
@@ -147,8 +149,5 @@ func (s *Simulation) popNext() *pod {
 	}
 	p := from.pop()
 	s.leaveQueue(p)
-	if s.now < p.since.Add(s.backoff(p)) {
-		s.rival.noteTiming(p, popsFromBackoff)
-	}
 	return p
 }

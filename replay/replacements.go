@@ -61,6 +61,7 @@ func (f *replacementFinder) note(change *datasets.Change) {
 }
 
 const (
+	replicaSet  = "ReplicaSet"
 	statefulSet = "StatefulSet"
 	daemonSet   = "DaemonSet"
 	job         = "Job"

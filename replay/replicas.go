@@ -17,6 +17,12 @@ type replicas struct {
 	// openEnded lists, by controller UID, the replicas whose recorded story ends in a loss. The
 	// record cannot say when the workload would have deleted them.
 	openEnded map[string][]datasets.PodID
+	// edited has the latest shapes of the recorded replacements that do not exist here yet.
+	edited map[datasets.PodID]datasets.ShapeID
+}
+
+func newReplicas() replicas {
+	return replicas{map[datasets.PodID]*replica{}, map[string][]datasets.PodID{}, map[datasets.PodID]datasets.ShapeID{}}
 }
 
 type replica struct {
@@ -53,52 +59,6 @@ func (s *Simulation) DeletePod(target *scheduler.Pod) {
 		s.replicas.end(p.replica)
 		s.stop(p, nil, false)
 	}
-}
-
-// Evict is Lose if every budget that covers the pod allows it. It reports whether the pod is on
-// its way out.
-func (s *Simulation) Evict(target *scheduler.Pod, loss Loss) bool {
-	if s.pods[target.ID] != nil && !target.Terminating && s.BlockingBudget(target) != nil {
-		return false
-	}
-	s.Lose(target, loss)
-	return true
-}
-
-// BlockingBudget returns a budget that would refuse a pod's eviction now, or nil.
-func (s *Simulation) BlockingBudget(p *scheduler.Pod) *scheduler.Budget {
-	if p.Started == 0 { // the API server does not ask budgets about a pod that is still Pending
-		return nil
-	}
-	for budget := range p.Budgets() {
-		if s.Cluster.Allowed(budget) < 1 {
-			return budget
-		}
-	}
-	return nil
-}
-
-// Lose stops a bound pod against its owner's wish. Its controller, if it has one, replaces it.
-func (s *Simulation) Lose(target *scheduler.Pod, loss Loss) {
-	p := s.pods[target.ID]
-	if p == nil || p.Terminating {
-		return
-	}
-	s.outcome(p).Loss = loss
-	if s.replicas.lost[p.replica] == nil {
-		if s.replicas.lost == nil {
-			s.replicas.lost = map[datasets.PodID]*replica{}
-		}
-		s.replicas.lost[p.replica] = &replica{current: p.ID, recorded: p.ID}
-	}
-	var recorded *Life
-	if p.life != nil && p.life.Loss != NotLost && p.life.Loss != Orphaned {
-		recorded = p.life
-	}
-	if !replacesWhenGone(p.Template.Shape.Owner.Kind) {
-		s.replaceLater(p)
-	}
-	s.stop(p, recorded, loss == Preempted)
 }
 
 // replaceLater has a lost pod's controller create the next pod of its replica: the recorded one if
@@ -166,9 +126,6 @@ func (s *Simulation) record(id datasets.PodID) *datasets.Pod {
 // noteUnreplaced follows a recorded loss that the record shows no replacement for.
 func (s *Simulation) noteUnreplaced(id datasets.PodID) {
 	if shape := s.Trace.Pods[id].Shape; shape != datasets.None && s.Trace.Shapes[shape].Owner.UID != "" {
-		if s.replicas.openEnded == nil {
-			s.replicas.openEnded = map[string][]datasets.PodID{}
-		}
 		owner := s.Trace.Shapes[shape].Owner.UID
 		s.replicas.openEnded[owner] = append(s.replicas.openEnded[owner], s.Script.Lives[id].first)
 	}
@@ -176,7 +133,7 @@ func (s *Simulation) noteUnreplaced(id datasets.PodID) {
 
 // retireReplicas ends a controller's open-ended replicas once it wants no pods at all.
 func (s *Simulation) retireReplicas(c *datasets.Controller) {
-	if c.Deleted || c.Replicas == 0 && (c.Kind == "ReplicaSet" || c.Kind == statefulSet) {
+	if c.Deleted || c.Replicas == 0 && (c.Kind == replicaSet || c.Kind == statefulSet) {
 		for _, first := range s.replicas.openEnded[c.UID] {
 			s.endReplica(first, nil, false)
 		}

@@ -39,6 +39,8 @@ type Outcome struct {
 	Loss     Loss
 	// OverBudget says that losing it broke a disruption budget.
 	OverBudget bool
+	// CutOff says that it was about to get a node when it was deleted or the log ended.
+	CutOff bool
 	// OutOfStep says that it was created at its recorded time although a pod that its controller
 	// had waited for was still pending here.
 	OutOfStep bool
@@ -79,8 +81,10 @@ func (f Fate) String() string { return f.Names()[f] }
 // MarshalText implements encoding.TextMarshaler.
 func (f Fate) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
 
-// Stranded reports whether the pod wanted a node, was tried or refused, and never got one.
-func (o *Outcome) Stranded() bool { return o.Fate == Pending && o.Failures > 0 || o.Fate == Rejected }
+// Stranded reports whether the pod wanted a node, was tried or refused, and had no prospect of one.
+func (o *Outcome) Stranded() bool {
+	return o.Fate == Pending && o.Failures > 0 && !o.CutOff || o.Fate == Rejected
+}
 
 // Queued reports whether the pod's wait was up to the policy.
 func (o *Outcome) Queued() bool { return o.Fate == Bound || o.Fate == Pending || o.Fate == Nominated }

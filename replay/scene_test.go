@@ -152,3 +152,9 @@ func (s *scene) expect(result *Result, want ...string) {
 		s.t.Errorf("got:\n  %s\nwant:\n  %s", strings.Join(got, "\n  "), strings.Join(want, "\n  "))
 	}
 }
+
+// contest simulates one policy and puts its decisions to a rival.
+func contest(t testing.TB, script *Script, own, rival *policies.Policy) *Result {
+	t.Helper()
+	return simulate(t, script, Options{Policy: own, Other: rival, Rivalry: NewRivalry(own, rival, policies.Diff(rival, own))})
+}

@@ -40,7 +40,8 @@ type Life struct {
 	Loss Loss
 	// Decided says that the scheduler bound it within the window, or that nothing did.
 	Decided bool
-	// Completed says that it finished without being asked to.
+	// Completed says that it did its work and finished. A pod of a controller that keeps its pods
+	// running can only have failed, which counts as a deletion.
 	Completed bool
 
 	// The pods that replaced each other after losses are one replica, known by the first of them.
@@ -75,9 +76,6 @@ func (l Loss) String() string { return l.Names()[l] }
 
 // MarshalText implements encoding.TextMarshaler.
 func (l Loss) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
-
-// durations are those of a pod's start, its run to completion and its stop. Negative is unknown.
-type durations struct{ start, run, stop time.Duration }
 
 // NewScript reads a trace once, for all the simulations that will follow.
 func NewScript(trace *datasets.Trace) *Script {
@@ -123,78 +121,28 @@ func (s *Script) note(change *datasets.Change) {
 			life.Loss = lossOf[kind]
 		}
 	case kind == datasets.PodFinished:
-		life.Freed, life.Completed = change.At, life.Stopped == 0 && life.Bound != 0
+		life.Freed, life.Completed = change.At, life.Stopped == 0 && life.Bound != 0 && !s.keptRunning(change.Pod)
 	case kind == datasets.PodGone:
 		life.Freed = change.At
 	}
 }
 
+func (s *Script) keptRunning(id datasets.PodID) bool {
+	shape := s.Trace.Pods[id].Shape
+	if shape == datasets.None {
+		return false
+	}
+	kind := s.Trace.Shapes[shape].Owner.Kind
+	return kind == replicaSet || kind == statefulSet || kind == daemonSet || kind == "ReplicationController"
+}
+
+// heldRoom reports whether the record has the pod on a node at some time.
+func (l *Life) heldRoom(node datasets.NodeID, at datasets.Time) bool {
+	return l.Node == node && l.Bound <= at && (l.Freed == 0 || l.Freed > at)
+}
+
 // lossOf leaves out evictions, which are losses only as part of a drain.
 var lossOf = [...]Loss{datasets.PodPreempted: Preempted, datasets.PodExpelled: Expelled, datasets.PodOrphaned: Orphaned}
-
-func (l *Life) durations() durations {
-	d := durations{-1, -1, -1}
-	if l.Bound == 0 {
-		return d
-	}
-	if l.Started != 0 {
-		d.start = max(0, l.Started.Sub(l.Bound))
-	}
-	if l.Completed {
-		d.run = max(0, l.Freed.Sub(l.Bound))
-	}
-	if l.Stopped != 0 && l.Freed != 0 {
-		d.stop = max(0, l.Freed.Sub(l.Stopped))
-	}
-	return d
-}
-
-// or fills in what d does not know.
-func (d durations) or(other durations) durations {
-	known := func(a, b time.Duration) time.Duration {
-		if a >= 0 {
-			return a
-		}
-		return b
-	}
-	return durations{known(d.start, other.start), known(d.run, other.run), known(d.stop, other.stop)}
-}
-
-// findTypical takes each shape's durations from its latest pod that has them. A start or stop that
-// no pod of the shape shows is the median of the shapes that do.
-func (s *Script) findTypical() {
-	s.typical = slices.Repeat([]durations{{-1, -1, -1}}, len(s.Trace.Shapes))
-	for id := range s.Lives {
-		if life, shape := &s.Lives[id], s.Trace.Pods[id].Shape; shape != datasets.None {
-			d := life.durations()
-			if life.Loss == Orphaned { // no kubelet took part
-				d.stop = -1
-			}
-			s.typical[shape] = d.or(s.typical[shape])
-		}
-	}
-	var starts, stops []time.Duration
-	for _, d := range s.typical {
-		if d.start >= 0 {
-			starts = append(starts, d.start)
-		}
-		if d.stop > 0 {
-			stops = append(stops, d.stop)
-		}
-	}
-	overall := durations{median(starts, time.Second), -1, median(stops, -1)}
-	for i := range s.typical {
-		s.typical[i] = s.typical[i].or(overall)
-	}
-}
-
-func median(values []time.Duration, otherwise time.Duration) time.Duration {
-	if len(values) == 0 {
-		return otherwise
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
-}
 
 // A serviceClock times the scheduler by the gaps between bindings while it had a backlog.
 type serviceClock struct {

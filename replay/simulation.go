@@ -84,7 +84,7 @@ const never = datasets.Time(math.MaxInt64)
 
 // Simulate runs a script to its end. It fails only if ctx ends.
 func Simulate(ctx context.Context, script *Script, options Options) (*Result, error) {
-	s := &Simulation{Script: script, Trace: script.Trace, options: options}
+	s := &Simulation{Script: script, Trace: script.Trace, options: options, replicas: newReplicas()}
 	if options.Trace != nil {
 		s.Trace = options.Trace
 	}
@@ -152,10 +152,11 @@ func (s *Simulation) run(ctx context.Context) error {
 // outOfTime reports whether a timer falls after the end: that of the log or, for a snapshot, when
 // all that is left is periodic work with nothing to do.
 func (s *Simulation) outOfTime(at datasets.Time) bool {
-	if s.Trace.Logged {
-		return at > s.Trace.End
-	}
-	return s.opened && (s.timers.allIdle(s.revision) && s.queue.empty() || at.Sub(s.Trace.End) > longestSettling)
+	return s.pastTheEnd(at) || !s.Trace.Logged && s.opened && s.timers.allIdle(s.revision) && s.queue.empty()
+}
+
+func (s *Simulation) pastTheEnd(at datasets.Time) bool {
+	return at > s.Trace.End && (s.Trace.Logged || at > s.Trace.End.Add(longestSettling))
 }
 
 func (s *Simulation) open() {
@@ -164,6 +165,7 @@ func (s *Simulation) open() {
 	for node := range s.Cluster.Nodes() {
 		s.Cluster.Heartbeat(node.ID)
 	}
+	s.resumeExpulsions()
 	s.Every(sweepInterval, s.sweep)
 	for _, process := range s.options.Processes {
 		process.Start(s)
@@ -190,7 +192,7 @@ func (s *Simulation) replay(position int, change *datasets.Change) {
 		s.replayObject(change)
 	}
 	if change.Kind == datasets.NodeSet || change.Kind == datasets.PodEvicted || change.Kind == datasets.PodEvictionRefused {
-		if d := s.Script.drains[position]; d != nil && s.opened {
+		if d := s.Script.drains[position]; d != nil {
 			s.startDrain(d)
 		}
 	}
@@ -204,22 +206,6 @@ func (s *Simulation) replayObject(change *datasets.Change) {
 		s.steps.noteController(&s.Trace.Controllers[change.Ref])
 	case datasets.VolumeSet, datasets.ClaimSet, datasets.StorageClassSet, datasets.CSINodeSet, datasets.CSIDriverSet, datasets.CapacitySet:
 		s.storageChanged()
-	}
-}
-
-// settle gives the pods that are still without a node their fate.
-func (s *Simulation) settle() {
-	s.result.End = max(s.now, s.Trace.End)
-	if s.Trace.Logged {
-		s.result.End = s.Trace.End
-	}
-	for _, p := range s.pods {
-		if p != nil && p.Node == nil {
-			s.outcome(p).Fate = s.unboundFate(p)
-			if s.awaitsVictims(p) {
-				s.outcome(p).Fate = Nominated
-			}
-		}
 	}
 }
 

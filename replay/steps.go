@@ -51,7 +51,7 @@ func (t *steps) check(s *Simulation, p *pod) {
 
 // noteController keeps track of the ReplicaSets that want pods, by Deployment.
 func (t *steps) noteController(c *datasets.Controller) {
-	if c.Kind != "ReplicaSet" {
+	if c.Kind != replicaSet {
 		return
 	}
 	if t.activeUnder == nil {

@@ -47,7 +47,24 @@ func (s *Simulation) roomFreed(node *scheduler.Node, by *scheduler.Template, pri
 		}
 		return related
 	})
-	s.offerRoom(node)
+	if crowded {
+		s.offerRoom(node)
+	}
+}
+
+// nominationEnded follows a pod giving up its nomination to a node without taking the room.
+func (s *Simulation) nominationEnded(p *pod, node datasets.NodeID) {
+	if s.rival.differsIn(nominationRemovalWakes) {
+		s.wake(func(waiting *pod) bool {
+			if waiting.Priority() <= p.Priority() {
+				s.rival.noteTiming(waiting, nominationRemovalWakes)
+			}
+			return false
+		})
+	}
+	if s.options.Policy.Rules.NominationRemovalWakes || s.pool.crowded() {
+		s.roomFreed(s.Cluster.Node(node), p.Template, p.Priority())
+	}
 }
 
 // podEdited follows an edit to a bound pod, which had the given template and took so much room.
@@ -88,7 +105,7 @@ func (s *Simulation) nodeChanged(node *scheduler.Node, old *datasets.NodeState) 
 	if concerned == 0 || s.pool.size == 0 {
 		return
 	}
-	hints := s.options.Policy.Rules.QueueingHints
+	hints, crowded := s.options.Policy.Rules.QueueingHints, s.pool.crowded()
 	s.wake(func(p *pod) bool {
 		if p.erred {
 			return true
@@ -104,7 +121,9 @@ func (s *Simulation) nodeChanged(node *scheduler.Node, old *datasets.NodeState) 
 		}
 		return hints && rejectors != 0 || !hints && screened
 	})
-	s.offerRoom(node)
+	if crowded {
+		s.offerRoom(node)
+	}
 }
 
 // concernedBy returns the plugins that a change to a node might make accept it.

@@ -82,7 +82,7 @@ func workloadOf(shape *datasets.Shape, owners map[Workload]datasets.Owner) Workl
 	switch hash := shape.Labels.Get("pod-template-hash"); {
 	case w.Kind == "" || w.Kind == "Node":
 		w.Kind, w.Name = "Pods", cmp.Or(shape.Labels.Get("app.kubernetes.io/name"), shape.Labels.Get("app"))
-	case w.Kind != "ReplicaSet" && w.Kind != job:
+	case w.Kind != replicaSet && w.Kind != job:
 	case above.Kind != "":
 		w.Kind, w.Name = above.Kind, above.Name
 	case seen:

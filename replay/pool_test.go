@@ -1,0 +1,89 @@
+package replay
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// addCrowd adds pods that fit nowhere, and so change nothing but how the others are woken.
+func (s *scene) addCrowd(pods int) {
+	huge := s.shape("huge", job, 999, 0)
+	for range pods {
+		s.pod(0, "huge", huge)
+	}
+}
+
+// A patrol looks, whenever the queue is empty, for a parked pod that an attempt would serve.
+type patrol struct {
+	inspection
+	t *testing.T
+}
+
+func (w *patrol) Start(s *Simulation) {
+	checked := int64(0)
+	s.Every(time.Second, func() bool {
+		if !s.queue.empty() || checked == s.revision {
+			return false
+		}
+		checked = s.revision
+		for _, c := range s.pool.cohorts {
+			p := c.pods[0]
+			if d := s.Scheduler.Schedule(p.Pod, scheduler.Drawn(s.now, 0)); d.Node != datasets.None {
+				w.t.Fatalf("at %s %s is parked although it fits node %d", s.now.Sub(sceneStart), p.Record.Name, d.Node)
+			}
+		}
+		return false
+	})
+}
+
+func TestCrowdLosesNoWakeUp(t *testing.T) {
+	for seed := range uint64(100) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := randomScene(t, seed, 150)
+			s.trace.End = second(1000)
+			s.addCrowd(crowd + 1)
+			policy := parse(t, []string{"1.31", "1.32", "1.36"}[seed%3])
+			result := simulate(t, s.script(), Options{Policy: policy, Seed: seed, Processes: []Process{&patrol{t: t}}})
+			if most := int64(30 * len(result.Outcomes)); result.Attempts > most {
+				t.Errorf("%d attempts, want at most %d", result.Attempts, most)
+			}
+		})
+	}
+}
+
+func TestCrowdBindsTheSameJobsAsSoon(t *testing.T) {
+	run := func(seed uint64, bystanders int) (last datasets.Time) {
+		r, s := rand.New(rand.NewPCG(seed, 1)), newScene(t, 5000)
+		for i := range 3 {
+			s.node(fmt.Sprint("n", i), 8)
+		}
+		for i := range 6 {
+			s.trace.Shapes[s.shape(fmt.Sprint("app", i), job, 1+r.Int64N(4), r.Int32N(3))].NeverPreempts = true
+		}
+		const jobs = 100
+		for i := range jobs {
+			id := s.running(float64(i), "job", datasets.ShapeID(r.IntN(6)), 0)
+			s.write(float64(i)+30+60*r.Float64(), datasets.PodFinished, datasets.Kubelet, id, datasets.None, datasets.None)
+		}
+		s.addCrowd(bystanders)
+		for id, o := range s.run("").Outcomes[:jobs] {
+			if last = max(last, o.Ended); o.Fate != Bound || o.Ended == 0 {
+				t.Fatalf("seed %d, %d bystanders: job %d never ran to its end: %+v", seed, bystanders, id, o)
+			}
+		}
+		return last
+	}
+	for seed := range uint64(5) {
+		plain := run(seed, 0).Sub(sceneStart)
+		for _, bystanders := range []int{crowd - 30, crowd + 1} { // the first crowd forms and dissolves
+			if took := run(seed, bystanders).Sub(sceneStart); (took - plain).Abs() > plain/5 {
+				t.Errorf("seed %d: the jobs take %s beside %d parked pods, and %s alone", seed, took, bystanders, plain)
+			}
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/policies/scheduler"
+)
+
+// randomScene has a few nodes and more pods than they hold, of every kind of controller, with
+// priorities, affinities and every kind of recorded end. All goes quiet long before the log ends.
+func randomScene(t *testing.T, seed uint64, pods int) *scene {
+	r, s := rand.New(rand.NewPCG(seed, 0)), newScene(t, 20_000)
+	nodes := 2 + r.IntN(5)
+	for i := range nodes {
+		id := s.node(fmt.Sprint("n", i), 4+r.Int64N(12))
+		if r.IntN(3) == 0 {
+			at := 200 * r.Float64()
+			s.editNode(at, id, func(n *datasets.NodeState) { n.Unschedulable = true })
+			s.editNode(at+100*r.Float64(), id, func(n *datasets.NodeState) { n.Unschedulable = false })
+		}
+	}
+	const shapes = 10
+	for i := range shapes {
+		id := s.shape(fmt.Sprint("app", i), []string{"", job, job, "ReplicaSet", statefulSet}[r.IntN(5)], 1+r.Int64N(4), 10*r.Int32N(3))
+		selector := &datasets.Selector{Requirements: []datasets.Requirement{{Key: "app", Operator: "In", Values: []string{fmt.Sprint("app", r.IntN(shapes))}}}}
+		if r.IntN(3) == 0 {
+			s.trace.Shapes[id].PodTerms = []datasets.PodTerm{{Anti: r.IntN(2) == 0, Selector: selector, TopologyKey: "kubernetes.io/hostname"}}
+		}
+		s.trace.Shapes[id].NeverPreempts = r.IntN(4) == 0
+	}
+	for i := range pods {
+		at := 200 * float64(i) / float64(pods)
+		id := s.running(at, fmt.Sprint("p", i), datasets.ShapeID(r.IntN(shapes)), datasets.NodeID(r.IntN(nodes)))
+		switch end := at + 1 + 300*r.Float64(); r.IntN(12) {
+		case 0:
+		case 1:
+			s.stop(end, id, []datasets.ChangeKind{datasets.PodPreempted, datasets.PodEvicted}[r.IntN(2)])
+		case 2, 3, 4:
+			s.stop(end, id, datasets.PodDeleted)
+		default:
+			s.write(at+1+20*r.Float64(), datasets.PodFinished, datasets.Kubelet, id, datasets.None, datasets.None)
+		}
+	}
+	return s
+}
+
+// An inspection keeps hold of a simulation, to look at the cluster that it ends with.
+type inspection struct{ s *Simulation }
+
+func (i *inspection) Start(s *Simulation)                      { i.s = s }
+func (*inspection) Replays(*Simulation, *datasets.Change) bool { return true }
+
+func TestRandomTracesKeepTheInvariants(t *testing.T) {
+	for seed := range uint64(24) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := randomScene(t, seed, []int{40, crowd, 2 * crowd}[seed%3])
+			s.addCrowd(int(seed%2) * (crowd - 3))
+			script := s.script()
+			policy, end := parse(t, []string{"1.22", "1.29", "1.32", "1.36"}[seed/2%4]), &inspection{}
+			result := simulate(t, script, Options{Policy: policy, Seed: seed, Processes: []Process{end}})
+			checkRoom(t, end.s, result)
+			for _, p := range end.s.pods {
+				if p == nil || p.Node != nil {
+					continue
+				}
+				if d := end.s.Scheduler.Schedule(p.Pod, scheduler.Drawn(result.End, seed)); d.Node != datasets.None || d.Nominate != datasets.None {
+					t.Fatalf("%s is left waiting although it could have node %d, or preempt on %d", p.Record.Name, d.Node, d.Nominate)
+				}
+			}
+			rival := parse(t, "1.34,scoring=MostAllocated")
+			again := simulate(t, script, Options{Policy: policy, Seed: seed, Rivalry: NewRivalry(policy, rival, policies.Diff(rival, policy))})
+			if !reflect.DeepEqual(result.Outcomes, again.Outcomes) {
+				t.Error("a second run, with a rival, ends differently")
+			}
+		})
+	}
+}
+
+// checkRoom holds each pod's times against each other, and each node's pods against its CPUs.
+func checkRoom(t *testing.T, s *Simulation, result *Result) {
+	t.Helper()
+	type step struct {
+		at   datasets.Time
+		node datasets.NodeID
+		cpu  int64
+	}
+	var steps []step
+	for id, o := range result.Outcomes {
+		if o.Fate != Bound {
+			continue
+		}
+		decided := o.Bound.Add(-s.Script.ServiceTime)
+		if decided < o.Created || o.Stopped != 0 && o.Stopped < decided {
+			t.Fatalf("pod %d was bound outside its life: %+v", id, o)
+		}
+		cpu := s.Trace.Shapes[s.record(datasets.PodID(id)).Shape].Containers[0].Allocation.Requests.Get(datasets.CPU)
+		steps = append(steps, step{o.Bound, o.Node, cpu}, step{cmp.Or(o.Ended, never), o.Node, -cpu})
+	}
+	slices.SortFunc(steps, func(a, b step) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.cpu, b.cpu)) })
+	used := map[datasets.NodeID]int64{}
+	for _, step := range steps {
+		if used[step.node] += step.cpu; used[step.node] > s.Cluster.Node(step.node).State.Allocatable.Get(datasets.CPU) {
+			t.Fatalf("node %d holds %dm at %s", step.node, used[step.node], step.at)
+		}
+	}
+}
