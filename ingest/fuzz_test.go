@@ -24,7 +24,7 @@ func FuzzRead(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, text := range []string{handMade, openbNodes, openbPods} {
+	for _, text := range []string{handMade, openbNodes, openbPods, "{\"logGroup\":\"/aws/eks/\xff\",\"auditID\":\"a\",\"verb\":\"get\"}"} {
 		f.Add([]byte(text))
 	}
 	for _, s := range scenarios {

@@ -114,7 +114,7 @@ func chosenCluster(clusters map[string]bool, choice string) (string, error) {
 	case len(kept) != 1:
 		return "", &ClusterError{choice, all}
 	}
-	return kept[0][strings.LastIndexByte(kept[0], '/')+1:], nil
+	return strings.ToValidUTF8(kept[0][strings.LastIndexByte(kept[0], '/')+1:], "\uFFFD"), nil
 }
 
 // Window returns the part of a trace from since to until, either of which may be 0. Earlier
