@@ -14,8 +14,10 @@ import (
 type Dispute struct {
 	At   datasets.Time
 	Kind DisputeKind
-	// Setting is the difference that accounts for it, or "" if no single one does.
+	// Setting is the difference that accounts for it, or "" if no single one bears on it. Also has
+	// others that were found to bear on it.
 	Setting string
+	Also    []string
 	Plugin  string
 	// Own and Rival are the nodes that each would bind to or preempt on, or None.
 	Own, Rival datasets.NodeID
@@ -28,6 +30,14 @@ type Dispute struct {
 	Reason  string
 	// Other is the nominee that held the room, the pod's preemptor, or None.
 	Other datasets.PodID
+}
+
+// Count adds a dispute to the number of times that each of its settings was exercised.
+func (d *Dispute) Count(exercised map[string]int64) {
+	exercised[d.Setting]++
+	for _, setting := range d.Also {
+		exercised[setting]++
+	}
 }
 
 // PluginScores are one plugin's weighted scores for a dispute's Own and Rival nodes, in that order.

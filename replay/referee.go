@@ -13,11 +13,16 @@ type Rivalry struct {
 	differs  map[string]bool
 }
 
-// A suspect is a difference that can change a decision, with the policy in which it is undone.
+// A suspect is a difference that can change a decision.
 type suspect struct {
 	policies.Difference
-	undone *policies.Policy
+	// undone is the own policy without it, and alone the rival with nothing but it.
+	undone, alone *policies.Policy
 }
+
+// thoroughDisputes is how many disputes are put to every suspect. Later ones stop at the first that
+// accounts for them, which keeps a long run fast.
+const thoroughDisputes = 64
 
 // NewRivalry prepares to explain where own parts from rival, given their differences.
 func NewRivalry(own, rival *policies.Policy, differences []policies.Difference) *Rivalry {
@@ -25,7 +30,7 @@ func NewRivalry(own, rival *policies.Policy, differences []policies.Difference) 
 	for _, d := range differences {
 		r.differs[d.Setting] = true
 		if d.Modelled && d.Effect == policies.AffectsDecisions && !isAutoscalers(d.Setting) {
-			r.suspects = append(r.suspects, suspect{d, own.Taking(d.Setting, rival)})
+			r.suspects = append(r.suspects, suspect{d, own.Taking(d.Setting, rival), rival.Taking(d.Setting, own)})
 		}
 	}
 	return r
@@ -36,17 +41,19 @@ type Referee struct {
 	*Rivalry
 	cluster    *scheduler.Cluster
 	own, other *scheduler.Scheduler
-	// order lists the suspects, the latest found guilty first, and flipped has their schedulers.
-	order   []int
-	flipped []*scheduler.Scheduler
+	// order lists the suspects, the latest found guilty first.
+	order []*suspect
+	// flipped has the schedulers of the suspects' policies, as far as they were needed.
+	flipped  map[*policies.Policy]*scheduler.Scheduler
+	disputes int
 }
 
 // Referee returns one for a scheduler. The rival reads nominations, which may be the scheduler's own.
 func (r *Rivalry) Referee(cluster *scheduler.Cluster, own *scheduler.Scheduler, nominations *scheduler.Nominations) *Referee {
 	referee := &Referee{Rivalry: r, cluster: cluster, own: own, other: scheduler.New(cluster, r.rival, nominations)}
-	referee.flipped = make([]*scheduler.Scheduler, len(r.suspects))
+	referee.flipped = map[*policies.Policy]*scheduler.Scheduler{}
 	for i := range r.suspects {
-		referee.order = append(referee.order, i)
+		referee.order = append(referee.order, &r.suspects[i])
 	}
 	return referee
 }
@@ -62,9 +69,9 @@ func (r *Referee) Ask(p *scheduler.Pod, turn scheduler.Turn, ours *scheduler.Dec
 	}
 	d = describe(p, r.own, r.other, ours, &theirs)
 	d.At = turn.Now
-	d.Setting = r.blame(d.Plugin, func(flipped *scheduler.Scheduler) (restores, matters bool) {
+	r.blame(&d, func(flipped *scheduler.Scheduler) (asOwn, asRival bool) {
 		decision := flipped.Schedule(p, turn)
-		return decision.SameAction(&theirs), !decision.SameAction(ours)
+		return decision.SameAction(ours), decision.SameAction(&theirs)
 	})
 	return theirs, d, true
 }
@@ -76,43 +83,68 @@ func (r *Referee) AskAdmission(p *scheduler.Pod, now datasets.Time) (d Dispute, 
 	if len(r.suspects) == 0 || ours == queues(r.other) {
 		return d, false
 	}
-	setting := r.blame("", func(flipped *scheduler.Scheduler) (restores, matters bool) { return queues(flipped) != ours, false })
-	return nodeless(ByAdmission, setting, now), true
+	d = nodeless(ByAdmission, "", now)
+	r.blame(&d, func(flipped *scheduler.Scheduler) (asOwn, asRival bool) {
+		same := queues(flipped) == ours
+		return same, !same
+	})
+	return d, true
 }
 
-// blame undoes one difference at a time, starting with those of a plugin. It returns the first that
-// restores the rival's answer, or else the first that changes the answer at all.
-func (r *Referee) blame(plugin string, try func(*scheduler.Scheduler) (restores, matters bool)) string {
+// A retrial puts a disputed question to another scheduler, and says whose answer it gives.
+type retrial func(*scheduler.Scheduler) (asOwn, asRival bool)
+
+// blame names a dispute's settings: first one whose undoing restores the rival's answer, then those
+// whose undoing changes the answer at all. If there is none, each is enough without the others, and
+// shows by changing the rival's answer.
+func (r *Referee) blame(d *Dispute, try retrial) {
 	if len(r.suspects) == 1 {
-		return r.suspects[0].Setting
+		d.Setting = r.suspects[0].Setting
+		return
 	}
-	partly := ""
+	r.disputes++
+	guilty, involved := r.undoEach(d.Plugin, try)
+	if guilty == "" && len(involved) == 0 {
+		for _, s := range r.order {
+			if _, asRival := try(r.flip(s.alone, !ActsOverTime(s.Setting))); !asRival {
+				involved = append(involved, s.Setting)
+			}
+		}
+	}
+	if d.Setting, d.Also = guilty, involved; guilty == "" && len(involved) > 0 {
+		d.Setting, d.Also = involved[0], involved[1:]
+	}
+}
+
+// undoEach undoes one difference at a time, starting with those of a plugin.
+func (r *Referee) undoEach(plugin string, try retrial) (guilty string, involved []string) {
 	for _, ofPlugin := range []bool{true, false} {
-		for at, i := range r.order {
-			if (r.suspects[i].Plugin == plugin) != ofPlugin {
+		for at, s := range r.order {
+			if (s.Plugin == plugin) != ofPlugin {
 				continue
 			}
-			restores, matters := try(r.flip(i))
-			if restores {
+			switch asOwn, asRival := try(r.flip(s.undone, ActsOverTime(s.Setting))); {
+			case asRival && guilty == "":
 				copy(r.order[1:], r.order[:at])
-				r.order[0] = i
-				return r.suspects[i].Setting
-			}
-			if matters && partly == "" {
-				partly = r.suspects[i].Setting
+				if r.order[0], guilty = s, s.Setting; r.disputes > thoroughDisputes {
+					return guilty, involved
+				}
+			case !asOwn:
+				involved = append(involved, s.Setting)
 			}
 		}
 	}
-	return partly
+	return guilty, involved
 }
 
-func (r *Referee) flip(i int) *scheduler.Scheduler {
-	if r.flipped[i] == nil {
+// flip returns the scheduler of a suspect's policy, which reads the rival's nominations or the own.
+func (r *Referee) flip(policy *policies.Policy, rivals bool) *scheduler.Scheduler {
+	if r.flipped[policy] == nil {
 		nominations := r.own.Nominations()
-		if ActsOverTime(r.suspects[i].Setting) {
+		if rivals {
 			nominations = r.other.Nominations()
 		}
-		r.flipped[i] = scheduler.New(r.cluster, r.suspects[i].undone, nominations)
+		r.flipped[policy] = scheduler.New(r.cluster, policy, nominations)
 	}
-	return r.flipped[i]
+	return r.flipped[policy]
 }

@@ -61,7 +61,7 @@ func (r *rival) ask(p *pod, turn scheduler.Turn, ours *scheduler.Decision) {
 	theirs, d, differ := r.Ask(p.Pod, turn, ours)
 	if differ {
 		result.Disputes[p.ID] = d
-		result.Exercised[d.Setting]++
+		d.Count(result.Exercised)
 		r.disputeVictims(p, d, ours, &theirs)
 		r.disputeVictims(p, d, &theirs, ours)
 	}
@@ -99,7 +99,7 @@ func (r *rival) askAdmission(p *pod) {
 	}
 	if d, differ := r.AskAdmission(p.Pod, r.s.now); differ {
 		r.s.result.Disputes[p.ID] = d
-		r.s.result.Exercised[d.Setting]++
+		d.Count(r.s.result.Exercised)
 	}
 }
 

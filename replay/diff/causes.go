@@ -47,7 +47,7 @@ func (t *tracer) add(p *pairing) {
 	})
 	d := &t.diffs[at]
 	b, direct := t.ownCause(p)
-	if !direct {
+	if p.byTurns = !direct; !direct {
 		if d.Link, d.Cause = t.closeLink(p, d); d.Link == NoLink {
 			b, direct = t.timingCause(p)
 		}

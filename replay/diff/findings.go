@@ -34,8 +34,8 @@ type Finding struct {
 	Delayed   int32 `json:"delayed" parquet:"delayed"`
 	Moved     int32 `json:"moved" parquet:"moved"`
 	Improved  int32 `json:"improved" parquet:"improved"`
-	// StrandedDirect counts the stranded pods whose own diff is direct, and OverBudget the preempted
-	// ones whose loss broke a disruption budget.
+	// StrandedDirect counts the stranded pods on which the policies themselves disagree; losing a race
+	// for room is not that. OverBudget counts the preempted ones whose loss broke a disruption budget.
 	StrandedDirect int32 `json:"strandedDirect" parquet:"stranded_direct"`
 	OverBudget     int32 `json:"overBudget" parquet:"over_budget"`
 	// LongestDelay is the most, in seconds, that one of the delayed pods waited longer.
@@ -165,7 +165,7 @@ func (f *Finding) count(d *Diff, p *pairing) {
 	if d.Harm == Delayed {
 		f.LongestDelay = max(f.LongestDelay, d.Candidate.WaitSeconds-d.Baseline.WaitSeconds)
 	}
-	if d.Direct && d.Harm == Stranded {
+	if d.Direct && d.Harm == Stranded && !p.byTurns {
 		f.StrandedDirect++
 	}
 	if d.Harm == Preempted && p.outcomes.Candidate.OverBudget {

@@ -28,6 +28,8 @@ type pairing struct {
 	retimed      bool
 	// placedAlike says that it got the same node at about the same time, and only its loss differs.
 	placedAlike bool
+	// byTurns says that it is direct only because pods took their turns in another order.
+	byTurns bool
 }
 
 var nowhere = replay.Outcome{Node: datasets.None, Cause: datasets.None, Replaces: datasets.None}
@@ -127,7 +129,7 @@ func (c *comparison) judge(p *pairing) bool {
 	if !both || b.Bound == 0 && k.Bound == 0 || longer.Abs() < noticeableWait {
 		longer = 0
 	}
-	sameFate := both && sameNode && (b.Fate == replay.Rejected) == (k.Fate == replay.Rejected)
+	sameFate := both && sameNode && (b.Fate == replay.Rejected) == (k.Fate == replay.Rejected) && b.Stranded() == k.Stranded()
 	if sameFate && b.Loss == k.Loss && longer == 0 {
 		return false
 	}
