@@ -28,6 +28,9 @@ type Dispute struct {
 	// Refused is the node that one policy's filter refused and the other's did not, and Reason why.
 	Refused datasets.NodeID
 	Reason  string
+	// Queued says that, of two policies that part by admission, the own lets the pod in. Reason is
+	// what the other does with it.
+	Queued bool
 	// Other is the nominee that held the room, the pod's preemptor, or None.
 	Other datasets.PodID
 }

@@ -170,3 +170,13 @@ func TestTimingSettingsAreExercisedInBothDirections(t *testing.T) {
 		}
 	}
 }
+
+func TestPodThatIsExpelledWhereverItLandsDoesNotRunForEver(t *testing.T) {
+	s := newScene(t, 0)
+	s.trace.Logged = false
+	s.editNode(-50, s.node("a", 1), func(n *datasets.NodeState) { n.Taints = []datasets.Taint{{Key: "down", Effect: "NoExecute"}} })
+	s.pod(-10, "web", s.shape("web", "ReplicaSet", 1, 0))
+	if made := len(s.run("filter.TaintToleration=off").Synthetic); made != mostExpulsions-1 {
+		t.Errorf("%d replacements were made, want %d", made, mostExpulsions-1)
+	}
+}

@@ -111,3 +111,28 @@ func checkRoom(t *testing.T, s *Simulation, result *Result) {
 		}
 	}
 }
+
+func TestGeneratedWorkloadsLeaveNoNodeOverfullAndNoPodBehind(t *testing.T) {
+	for _, workload := range datasets.Workloads() {
+		t.Run(workload, func(t *testing.T) {
+			trace, err := datasets.Generate(datasets.Recipe{Workload: workload, Nodes: 30, Pods: 1000, Seed: 1})
+			if err != nil {
+				t.Fatal(err)
+			}
+			end := &inspection{}
+			result := simulate(t, NewScript(trace), Options{Policy: parse(t, "1.36"), Processes: []Process{end}})
+			for node := range end.s.Cluster.Nodes() {
+				for _, name := range []string{datasets.CPU, datasets.Memory} {
+					if used := end.s.Scheduler.Requested(node, name); used > node.State.Allocatable.Get(name) {
+						t.Errorf("%s ends with %d of %s requested, more than it has", node.Name, used, name)
+					}
+				}
+			}
+			for _, c := range end.s.pool.cohorts {
+				if end.s.queue.empty() && end.s.foresee(c.pods[0]).Node != datasets.None {
+					t.Errorf("%s is parked at %s although it fits", c.pods[0].Record.Name, result.End)
+				}
+			}
+		})
+	}
+}

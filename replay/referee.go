@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"cmp"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/policies/scheduler"
@@ -76,19 +78,35 @@ func (r *Referee) Ask(p *scheduler.Pod, turn scheduler.Turn, ours *scheduler.Dec
 	return theirs, d, true
 }
 
-// AskAdmission returns the dispute, if only one of the policies lets a pod into its queue.
+// AskAdmission returns the dispute, if the policies do not both let a pod into the queue, or keep it out alike.
 func (r *Referee) AskAdmission(p *scheduler.Pod, now datasets.Time) (d Dispute, differ bool) {
-	queues := func(s *scheduler.Scheduler) bool { return s.Admits(p) && s.Handles(p) && !s.Gated(p) }
-	ours := queues(r.own)
-	if len(r.suspects) == 0 || ours == queues(r.other) {
+	if len(r.suspects) == 0 {
+		return d, false
+	}
+	ours, theirs := keptOut(r.own, p), keptOut(r.other, p)
+	if ours == theirs {
 		return d, false
 	}
 	d = nodeless(ByAdmission, "", now)
+	d.Queued, d.Reason = ours == "", cmp.Or(ours, theirs)
 	r.blame(&d, func(flipped *scheduler.Scheduler) (asOwn, asRival bool) {
-		same := queues(flipped) == ours
-		return same, !same
+		answer := keptOut(flipped, p)
+		return answer == ours, answer == theirs
 	})
 	return d, true
+}
+
+// keptOut says why a pod does not enter a scheduler's queue, or returns "".
+func keptOut(s *scheduler.Scheduler, p *scheduler.Pod) string {
+	switch {
+	case !s.Admits(p):
+		return "rejected by the API server"
+	case !s.Handles(p):
+		return "left without a scheduler profile"
+	case s.Gated(p):
+		return "held by its scheduling gates"
+	}
+	return ""
 }
 
 // A retrial puts a disputed question to another scheduler, and says whose answer it gives.

@@ -11,6 +11,10 @@ import (
 // controllerDelay is how long a controller takes to replace a pod, where the record does not say.
 const controllerDelay = 50 * time.Millisecond
 
+// mostExpulsions is how many of a replica's pods in a row may be expelled before it is given up. A
+// policy that puts them back under the same taint would otherwise make new ones without end.
+const mostExpulsions = 20
+
 // replicas follows each replica that has lost a pod here. Any other is still its first pod.
 type replicas struct {
 	lost map[datasets.PodID]*replica
@@ -27,9 +31,9 @@ func newReplicas() replicas {
 
 type replica struct {
 	// current is its latest pod here, and recorded the latest recorded one that it has used.
-	current, recorded datasets.PodID
-	madeUp            int
-	ended             bool
+	current, recorded  datasets.PodID
+	madeUp, expulsions int
+	ended              bool
 }
 
 func (r *replicas) end(first datasets.PodID) {
@@ -66,6 +70,11 @@ func (s *Simulation) DeletePod(target *scheduler.Pod) {
 func (s *Simulation) replaceLater(p *pod) {
 	shape, r := p.Template.Shape, s.replicas.lost[p.replica]
 	if shape.Owner.Kind == "" || shape.Mirror {
+		return
+	}
+	if r.expulsions++; s.outcome(p).Loss != Expelled {
+		r.expulsions = 0
+	} else if r.expulsions == mostExpulsions {
 		return
 	}
 	delay, next := controllerDelay, datasets.PodID(datasets.None)

@@ -76,14 +76,14 @@ func (c *comparison) dispute(p *pairing) (replay.Dispute, bool) {
 	case !present(p.outcomes.Baseline) && p.harm != Stranded: // it differs by existing, wherever it goes
 		return d, false
 	case d.Kind == replay.AsVictim:
-		return d, p.outcomes.Baseline.Loss != p.outcomes.Candidate.Loss
+		return d, (p.outcomes.Baseline.Loss == replay.Preempted) != (p.outcomes.Candidate.Loss == replay.Preempted)
 	}
 	return d, !p.placedAlike
 }
 
 func (t *tracer) ownCause(p *pairing) (blame, bool) {
 	if d, disputed := t.dispute(p); disputed {
-		return t.sentences.blame(&d), true
+		return t.sentences.blame(&d, p), true
 	}
 	for _, influence := range t.influences {
 		if b, own := influence.blame(p); own {
@@ -98,7 +98,7 @@ func (t *tracer) timingCause(p *pairing) (blame, bool) {
 	if !disputed || d.Kind != replay.ByTiming {
 		return blame{}, false
 	}
-	return t.sentences.blame(&d), true
+	return t.sentences.blame(&d, p), true
 }
 
 // firstCause accounts for a first diff on which the policies agree. They must have disagreed

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -115,6 +116,24 @@ func TestPodThatOnlyOneSideWouldSoonBindDiffers(t *testing.T) {
 	run := s.compare(t, Simulate, "1.33", "1.34")
 	if len(run.Findings) != 1 || run.Findings[0].Stranded != 1 {
 		t.Errorf("findings are %+v, want one pod stranded", run.Findings)
+	}
+}
+
+func TestSentencesSayWhichSideDoesWhat(t *testing.T) {
+	s := newSketch(2)
+	s.pod(0, "low", 2)
+	s.Shapes[s.pod(5, "high", 2)].Priority = 10
+	s.Shapes[s.pod(9, "gated", 0)].Gates = []string{"quota"}
+	for _, c := range []struct{ setting, baseline, candidate, pod, want string }{
+		{"preemption", "off", "on", "low", "it is now preempted for ns/high"},
+		{"preemption", "on", "off", "low", "it is no longer preempted for ns/high"},
+		{"scheduling-gates", "off", "on", "gated", "it is now held by its scheduling gates"},
+		{"scheduling-gates", "on", "off", "gated", "it is no longer held by its scheduling gates"},
+	} {
+		run := s.compare(t, Simulate, c.setting+"="+c.baseline, c.setting+"="+c.candidate)
+		if !slices.ContainsFunc(run.Findings, func(f Finding) bool { return f.Name == c.pod && strings.HasSuffix(f.Cause, c.want) }) {
+			t.Errorf("no finding on %s says %q: %+v", c.pod, c.want, run.Findings)
+		}
 	}
 }
 

@@ -27,11 +27,11 @@ func (s sentences) subject(setting string) string {
 	return cmp.Or(s.subjects[setting], "several settings differ together")
 }
 
-func (s sentences) blame(d *replay.Dispute) blame {
-	return blame{d.Setting, d.Plugin, s.subject(d.Setting) + ": " + s.consequence(d)}
+func (s sentences) blame(d *replay.Dispute, p *pairing) blame {
+	return blame{d.Setting, d.Plugin, s.subject(d.Setting) + ": " + s.consequence(d, p)}
 }
 
-func (s sentences) consequence(d *replay.Dispute) string {
+func (s sentences) consequence(d *replay.Dispute, p *pairing) string {
 	own, rival, refused := s.candidate.nodeName(d.Own), s.candidate.nodeName(d.Rival), s.candidate.nodeName(d.Refused)
 	nowRefused := d.Refused == d.Rival
 	switch d.Kind {
@@ -41,10 +41,7 @@ func (s sentences) consequence(d *replay.Dispute) string {
 		}
 		return own + " now leads " + rival + " by " + Count(d.Lead, "point")
 	case replay.ByFilter:
-		if nowRefused {
-			return fmt.Sprintf("%s now refuses %s (%s)", d.Plugin, refused, d.Reason)
-		}
-		return fmt.Sprintf("%s no longer refuses %s (%s)", d.Plugin, refused, d.Reason)
+		return fmt.Sprintf("%s %s refuses %s (%s)", d.Plugin, nowOrNoLonger(nowRefused), refused, d.Reason)
 	case replay.ByHeldRoom:
 		if nowRefused {
 			return fmt.Sprintf("the nomination of %s still holds its room on %s", s.candidate.podName(d.Other), refused)
@@ -53,15 +50,22 @@ func (s sentences) consequence(d *replay.Dispute) string {
 	case replay.ByOwnNomination:
 		return fmt.Sprintf("only one side still has it nominated, so it takes %s instead of %s", own, rival)
 	case replay.BySample:
-		return fmt.Sprintf("%s and %s were not among the same scored nodes", own, rival)
+		return fmt.Sprintf("it takes %s instead of %s, as the two searches score different nodes", own, rival)
 	case replay.ByPreemption:
 		return preemptionChange(d, own, rival)
 	case replay.AsVictim:
-		return "only one side picks it to make room for " + s.candidate.podName(d.Other)
+		return "it is " + nowOrNoLonger(p.outcomes.Candidate.Loss == replay.Preempted) + " preempted for " + s.candidate.podName(d.Other)
 	case replay.ByAdmission:
-		return "only one side lets it into the scheduler's queue"
+		return "it is " + nowOrNoLonger(!d.Queued) + " " + d.Reason
 	}
 	return "it is tried at other times"
+}
+
+func nowOrNoLonger(now bool) string {
+	if now {
+		return "now"
+	}
+	return "no longer"
 }
 
 func preemptionChange(d *replay.Dispute, own, rival string) string {
