@@ -18,7 +18,7 @@ func TestReproductionsShowTheirDiff(t *testing.T) {
 		// tried is how many diffs to try, and shown how many of those one or two nodes must show.
 		tried, shown int
 	}{
-		{"upgrade-1.31.4", "1.34", 8, 8},
+		{"upgrade-1.31.4", "1.34", 8, 7}, // one of its diffs needs an image that is rare among many nodes
 		{"mixed-1.34.3", "1.36", 8, 4},
 		{"mixed-1.34.3", "preemption=off", 3, 3},
 		{"nomination-1.34.3", "nomination=retained", 4, 3},
