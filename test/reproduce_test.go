@@ -18,7 +18,7 @@ func TestReproductionsShowTheirDiff(t *testing.T) {
 		// tried is how many diffs to try, and shown how many of those one or two nodes must show.
 		tried, shown int
 	}{
-		{"upgrade-1.31.4", "1.34", 8, 7}, // one of its diffs needs an image that is rare among many nodes
+		{"upgrade-1.31.4", "1.34", 8, 8},
 		{"mixed-1.34.3", "1.36", 8, 4},
 		{"mixed-1.34.3", "preemption=off", 3, 3},
 		{"nomination-1.34.3", "nomination=retained", 4, 3},
@@ -60,8 +60,10 @@ func checkReproduction(t *testing.T, r *still.Reproduction, request diff.Request
 		t.Errorf("%s reads back as %d nodes and %d pods; minimal: %t", r.Probe(), len(trace.Nodes), len(trace.Pods), r.Minimal)
 	}
 	for request.Seed = range 3 {
-		_, diffs := (&capture{trace: trace}).compare(t, request)
-		if !slices.ContainsFunc(diffs, func(d diff.Diff) bool { return d.PodName() == r.Probe() && d.Direct && d.Setting == setting }) {
+		run, diffs := (&capture{trace: trace}).compare(t, request)
+		// Where each of two settings is enough, the diff may name either, but both count as exercised.
+		exercised := slices.ContainsFunc(run.Settings, func(s diff.SettingUse) bool { return s.Setting == setting && s.Exercised > 0 })
+		if !exercised || !slices.ContainsFunc(diffs, func(d diff.Diff) bool { return d.PodName() == r.Probe() && d.Direct }) {
 			t.Errorf("at seed %d, %s has no direct diff by %s among %+v", request.Seed, r.Probe(), setting, diffs)
 		}
 	}

@@ -32,7 +32,7 @@ func (k *shrinker) holds() bool {
 		return false
 	}
 	if k.undone != nil {
-		if without, _ := k.try(script, k.undone, 0); without == nil || !Differ(without, tables[1]) {
+		if without, _ := k.try(script, k.undone, 0); without == nil || sameChoice(without, tables[1]) {
 			return false
 		}
 	}
@@ -74,6 +74,9 @@ func best(t *replay.Table) (names []string) {
 	}
 	return names
 }
+
+// sameChoice reports whether two decisions are alike whatever the draw.
+func sameChoice(a, b *replay.Table) bool { return !Differ(a, b) && slices.Equal(best(a), best(b)) }
 
 // Differ reports whether two decisions bind or preempt differently.
 func Differ(a, b *replay.Table) bool {

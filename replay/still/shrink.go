@@ -70,10 +70,14 @@ func (s *Scene) Shrink(ctx context.Context, d Disagreement) (*Reproduction, erro
 			return nil, err
 		}
 	}
-	if d.Setting != "" {
-		k.undone = k.want[1].Policy.Taking(d.Setting, k.want[0].Policy)
-	}
 	whole, excuse := *s, k.excuse()
+	if d.Setting != "" {
+		// Where each of several settings is enough, taking one back changes nothing, and cannot be asked to.
+		shown := k.onChosen()
+		if k.undone = k.want[1].Policy.Taking(d.Setting, k.want[0].Policy); shown && !k.holds() {
+			k.undone = nil
+		}
+	}
 	// The smallest starting points come first. The last keeps every node, as spreading and images can need.
 	for _, start := range []func() bool{k.onChosen, k.thin, k.onAll} {
 		if *s, k.outright = whole, false; !start() {
