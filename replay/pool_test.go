@@ -87,3 +87,19 @@ func TestCrowdBindsTheSameJobsAsSoon(t *testing.T) {
 		}
 	}
 }
+
+func TestPodThatAwaitsTheFlushGetsItInALaterCrowd(t *testing.T) {
+	s := newScene(t, 1000)
+	a, huge := s.node("a", 1), s.shape("huge", "", 2, 50)
+	s.trace.Shapes[huge].NeverPreempts = true
+	nominee := s.pod(1, "nominee", huge)
+	s.write(2, datasets.PodNominated, datasets.Other, nominee, a, datasets.None)
+	probe := s.pod(3, "probe", s.shape("probe", "", 1, 0))
+	s.write(10, datasets.PodNominated, datasets.Other, nominee, datasets.None, datasets.None)
+	for range crowd {
+		s.pod(20, "huge", huge)
+	}
+	if o := s.run("1.32").Outcomes[probe]; o.Bound.Sub(sceneStart).Round(time.Second) != 330*time.Second {
+		t.Errorf("the probe is %s at %s, want bound by the flush at 330 s", o.Fate, o.Bound)
+	}
+}

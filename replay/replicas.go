@@ -21,12 +21,17 @@ type replicas struct {
 	// openEnded lists, by controller UID, the replicas whose recorded story ends in a loss. The
 	// record cannot say when the workload would have deleted them.
 	openEnded map[string][]datasets.PodID
+	// wanted is the latest size of each controller that has one, by UID.
+	wanted map[string]int32
 	// edited has the latest shapes of the recorded replacements that do not exist here yet.
 	edited map[datasets.PodID]datasets.ShapeID
 }
 
 func newReplicas() replicas {
-	return replicas{map[datasets.PodID]*replica{}, map[string][]datasets.PodID{}, map[datasets.PodID]datasets.ShapeID{}}
+	return replicas{
+		lost: map[datasets.PodID]*replica{}, openEnded: map[string][]datasets.PodID{},
+		wanted: map[string]int32{}, edited: map[datasets.PodID]datasets.ShapeID{},
+	}
 }
 
 type replica struct {
@@ -140,12 +145,20 @@ func (s *Simulation) noteUnreplaced(id datasets.PodID) {
 	}
 }
 
-// retireReplicas ends a controller's open-ended replicas once it wants no pods at all.
+// retireReplicas follows a change to a controller. In the record it was short of its open-ended
+// replicas, so they are the first that a scale-down takes.
 func (s *Simulation) retireReplicas(c *datasets.Controller) {
-	if c.Deleted || c.Replicas == 0 && (c.Kind == replicaSet || c.Kind == statefulSet) {
-		for _, first := range s.replicas.openEnded[c.UID] {
-			s.endReplica(first, nil, false)
-		}
-		delete(s.replicas.openEnded, c.UID)
+	open, fewer := s.replicas.openEnded[c.UID], 0
+	scales := c.Kind == replicaSet || c.Kind == statefulSet
+	if scales {
+		fewer, s.replicas.wanted[c.UID] = int(s.replicas.wanted[c.UID]-c.Replicas), c.Replicas
+	}
+	if c.Deleted || scales && c.Replicas == 0 {
+		fewer = len(open)
+	}
+	for ; fewer > 0 && len(open) > 0; fewer-- {
+		s.endReplica(open[0], nil, false)
+		open = open[1:]
+		s.replicas.openEnded[c.UID] = open
 	}
 }

@@ -93,3 +93,25 @@ func TestPodsThatThePolicyDoesNotDecideStayAndTakeRoom(t *testing.T) {
 	s.pod(5, "late", s.shape("late", "", 1, 0))
 	s.expect(s.run(""), "early a -50s-", "placed a 3s-", "ignored foreign", "big b 4s-", "late pending")
 }
+
+func TestScaleDownBeforeTheReplacementEndsTheSparedReplica(t *testing.T) {
+	s := newScene(t, 100)
+	a, db := s.node("a", 4), s.shape("db", statefulSet, 1, 0)
+	scale := func(at float64, replicas int32) {
+		object := datasets.Object{Namespace: "ns", Name: "db", UID: "uid-db"}
+		s.trace.Controllers = append(s.trace.Controllers, datasets.Controller{Object: object, Kind: statefulSet, Replicas: replicas})
+		s.write(at, datasets.ControllerSet, datasets.Other, datasets.None, datasets.None, len(s.trace.Controllers)-1)
+	}
+	scale(0, 2)
+	s.running(0, "db-0", db, a)
+	s.stop(10, s.running(1, "db-1", db, a), datasets.PodPreempted)
+	scale(11, 1)
+	s.expect(s.run(""), "db-0 a 0s-", "db-1 a 1s-13s")
+}
+
+func TestJobVictimThatIsSparedRunsAsLongAsItsReplacement(t *testing.T) {
+	s, replacement := preemptionScene(t, job)
+	s.write(40.1, datasets.PodFinished, datasets.Kubelet, replacement, datasets.None, datasets.None)
+	s.expect(s.run(""), "keeper a 0s-", "web-1 b 1s-12s preempted", "urgent b 12s-", "web-2 a 10s-40s")
+	s.expect(s.run("scoring=MostAllocated"), "keeper a 0s-", "web-1 a 1s-31s", "urgent b 10s-")
+}

@@ -64,6 +64,10 @@ func (s *Simulation) nominationEnded(p *pod, node datasets.NodeID) {
 	}
 	if s.options.Policy.Rules.NominationRemovalWakes || s.pool.crowded() {
 		s.roomFreed(s.Cluster.Node(node), p.Template, p.Priority())
+		return
+	}
+	for _, c := range s.pool.cohorts { // the flush must reach them, even if a crowd forms before it
+		s.pool.watch(c)
 	}
 }
 

@@ -12,7 +12,7 @@ func (c *comparison) fill(r *Run, measures []Pair[[]measure]) {
 	r.Mode, r.Seed, r.Seeds, r.Totals = c.Mode, c.Seed, c.Seeds, totals(measures)
 	r.Trace = TraceFacts{trace.Meta, len(trace.Pods), len(trace.Nodes)}
 	if c.WhatIf != nil {
-		r.Summary.WhatIf = c.WhatIf.Name
+		r.WhatIf = c.WhatIf.Name
 	}
 	for _, side := range Sides {
 		v := *c.shown.Of(side)
