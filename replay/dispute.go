@@ -14,8 +14,8 @@ import (
 type Dispute struct {
 	At   datasets.Time
 	Kind DisputeKind
-	// Setting is the difference that accounts for it, or "" if no single one bears on it. Also has
-	// others that were found to bear on it.
+	// Setting is the difference whose undoing changes the own answer, or "" if no single one's does.
+	// Also has the others that were found to bear on it.
 	Setting string
 	Also    []string
 	Plugin  string
@@ -33,6 +33,14 @@ type Dispute struct {
 	Queued bool
 	// Other is the nominee that held the room, the pod's preemptor, or None.
 	Other datasets.PodID
+}
+
+// Foremost returns the setting to name for a dispute, or "" if none bears on it alone.
+func (d *Dispute) Foremost() string {
+	if d.Setting == "" && len(d.Also) > 0 {
+		return d.Also[0]
+	}
+	return d.Setting
 }
 
 // Count adds a dispute to the number of times that each of its settings was exercised.

@@ -121,17 +121,28 @@ func (r *Referee) blame(d *Dispute, try retrial) {
 		return
 	}
 	r.disputes++
-	guilty, involved := r.undoEach(d.Plugin, try)
-	if guilty == "" && len(involved) == 0 {
-		for _, s := range r.order {
-			if _, asRival := try(r.flip(s.alone, !ActsOverTime(s.Setting))); !asRival {
-				involved = append(involved, s.Setting)
-			}
+	switch d.Setting, d.Also = r.undoEach(d.Plugin, try); {
+	case d.Setting != "":
+	case len(d.Also) > 0:
+		d.Setting, d.Also = d.Also[0], d.Also[1:]
+	default:
+		d.Also = r.applyEach(d.Plugin, try)
+	}
+}
+
+// applyEach returns the differences that change the rival's answer on their own, those of a plugin first.
+func (r *Referee) applyEach(plugin string, try retrial) []string {
+	var ofPlugin, others []string
+	for _, s := range r.suspects {
+		switch _, asRival := try(r.flip(s.alone, !ActsOverTime(s.Setting))); {
+		case asRival:
+		case s.Plugin == plugin:
+			ofPlugin = append(ofPlugin, s.Setting)
+		default:
+			others = append(others, s.Setting)
 		}
 	}
-	if d.Setting, d.Also = guilty, involved; guilty == "" && len(involved) > 0 {
-		d.Setting, d.Also = involved[0], involved[1:]
-	}
+	return append(ofPlugin, others...)
 }
 
 // undoEach undoes one difference at a time, starting with those of a plugin.

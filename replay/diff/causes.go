@@ -115,7 +115,7 @@ func (t *tracer) firstCause(p *pairing) blame {
 	if pod == datasets.None {
 		return blame{why: "the candidate's cluster already differed, although no pod had yet been placed differently"}
 	}
-	return blame{nearest.Setting, nearest.Plugin, t.sentences.subject(nearest.Setting) + ": " + t.shown.Candidate.podName(pod) + " took its turn differently before this pod's"}
+	return blame{nearest.Foremost(), nearest.Plugin, t.sentences.subject(nearest.Foremost()) + ": " + t.shown.Candidate.podName(pod) + " took its turn differently before this pod's"}
 }
 
 // closeLink finds an earlier diff that changed what this pod met.

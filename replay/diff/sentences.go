@@ -28,7 +28,7 @@ func (s sentences) subject(setting string) string {
 }
 
 func (s sentences) blame(d *replay.Dispute, p *pairing) blame {
-	return blame{d.Setting, d.Plugin, s.subject(d.Setting) + ": " + s.consequence(d, p)}
+	return blame{d.Foremost(), d.Plugin, s.subject(d.Foremost()) + ": " + s.consequence(d, p)}
 }
 
 func (s sentences) consequence(d *replay.Dispute, p *pairing) string {
