@@ -75,6 +75,11 @@ type Owner struct {
 	UID  string `parquet:"uid" anon:"name"`
 }
 
+// Spreads reports whether the scheduler spreads the pods of such a controller by default.
+func (o Owner) Spreads() bool {
+	return o.Kind == "ReplicaSet" || o.Kind == "ReplicationController" || o.Kind == "StatefulSet"
+}
+
 // A Container is one of a pod's containers.
 type Container struct {
 	Image      string     `parquet:"image" anon:"image"`

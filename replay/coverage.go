@@ -35,12 +35,32 @@ const tolerableGap = 0.05
 // Cover finds what the trace lacks and what the engine does not model. A pod is modelled if any of
 // the policies has a profile for it or, with none given, if it asks for the default scheduler.
 func Cover(script *Script, under ...*policies.Policy) Coverage {
+	return CoverResults(script, nil, under...)
+}
+
+// CoverResults is Cover once replays have shown which running pods have to be placed again, as
+// after a preemption, a drain or the loss of their node.
+func CoverResults(script *Script, results []*Result, under ...*policies.Policy) Coverage {
 	c := Coverage{Gaps: []Gap{}, Doubts: []string{}}
-	c.coverPods(script, under)
+	c.coverPods(script, placedIn(script, results), under)
 	c.coverNodes(script.Trace)
 	c.coverExtensions(under)
 	c.coverLosses(script.Trace)
 	return c
+}
+
+// placedIn marks the recorded pods that are put to the scheduler, or whose copies are.
+func placedIn(script *Script, results []*Result) []bool {
+	placed := make([]bool, len(script.Lives))
+	for id := range placed {
+		placed[id] = script.Lives[id].Decided || slices.ContainsFunc(results, func(r *Result) bool { return r.Outcomes[id].Queued() })
+	}
+	for _, r := range results {
+		for i, pod := range r.Synthetic {
+			placed[pod.Origin] = placed[pod.Origin] || r.Outcomes[len(placed)+i].Queued()
+		}
+	}
+	return placed
 }
 
 func (c *Coverage) add(count int, what, advice string) {
@@ -60,10 +80,10 @@ type podGap struct {
 	what, advice string
 	// assumed says that a replay fills the gap with what is nearly always true.
 	assumed bool
-	has     func(*datasets.Pod, *Life) bool
+	has     func(pod *datasets.Pod, placed bool) bool
 }
 
-func (c *Coverage) coverPods(script *Script, under []*policies.Policy) {
+func (c *Coverage) coverPods(script *Script, placed []bool, under []*policies.Policy) {
 	trace, gaps := script.Trace, podGaps(script.Trace, under)
 	counts := make([]int, len(gaps))
 	pods, affected := 0, 0
@@ -75,7 +95,7 @@ func (c *Coverage) coverPods(script *Script, under []*policies.Policy) {
 		pods++
 		missing := false
 		for i := range gaps {
-			if (i == 0) == (pod.Shape == datasets.None) && gaps[i].has(pod, life) {
+			if (i == 0) == (pod.Shape == datasets.None) && gaps[i].has(pod, placed[id]) {
 				counts[i]++
 				missing = missing || !gaps[i].assumed
 			}
@@ -93,24 +113,24 @@ func (c *Coverage) coverPods(script *Script, under []*policies.Policy) {
 // podGaps lists the gaps. The first is that of a pod without a shape, and the rest need one.
 func podGaps(trace *datasets.Trace, under []*policies.Policy) []podGap {
 	// Pods of one shape are alike in most gaps, and there are far fewer shapes.
-	byShape := func(test func(*datasets.Shape) bool) func(*datasets.Pod, *Life) bool {
+	byShape := func(test func(*datasets.Shape) bool) func(*datasets.Pod, bool) bool {
 		has := make([]bool, len(trace.Shapes))
 		for i := range trace.Shapes {
 			has[i] = test(&trace.Shapes[i])
 		}
-		return func(p *datasets.Pod, life *Life) bool { return has[p.Shape] && life.Decided }
+		return func(p *datasets.Pod, placed bool) bool { return has[p.Shape] && placed }
 	}
 	foreign := foreignTo(under)
 	return []podGap{{
 		what: "pods whose spec is unknown", advice: "they take no room in a replay; add a snapshot with pods",
-		has: func(*datasets.Pod, *Life) bool { return true },
+		has: func(*datasets.Pod, bool) bool { return true },
 	}, {
 		what: "pods that claim devices (DRA)", advice: "they are placed as if every node had the devices",
 		has: byShape(func(s *datasets.Shape) bool { return s.DeviceClaims > 0 }),
 	}, {
 		what:   "pods of other schedulers",
 		advice: "they stay where they were recorded; for a profile of kube-scheduler, give its configuration",
-		has:    func(p *datasets.Pod, _ *Life) bool { return foreign(&trace.Shapes[p.Shape]) },
+		has:    func(p *datasets.Pod, _ bool) bool { return foreign(&trace.Shapes[p.Shape]) },
 	}, {
 		what: "pods whose claims or volumes are unknown", advice: "those volumes constrain nothing; unless they never existed, add a snapshot with pvc and pv",
 		has: lacksStorage(trace),
@@ -122,7 +142,10 @@ func podGaps(trace *datasets.Trace, under []*policies.Policy) []podGap {
 }
 
 func foreignTo(under []*policies.Policy) func(*datasets.Shape) bool {
-	names := []string{v1.DefaultSchedulerName}
+	var names []string
+	if len(under) == 0 {
+		names = []string{v1.DefaultSchedulerName}
+	}
 	for _, policy := range under {
 		for i := range policy.Profiles {
 			names = append(names, policy.Profiles[i].SchedulerName)
@@ -142,12 +165,11 @@ func lacksController(trace *datasets.Trace) func(*datasets.Shape) bool {
 		known[objectName{c.Kind, c.Namespace, c.Name}] = true
 	}
 	return func(s *datasets.Shape) bool {
-		return len(s.Spread) == 0 && slices.Contains([]string{"ReplicaSet", "ReplicationController", "StatefulSet"}, s.Owner.Kind) &&
-			!known[objectName{s.Owner.Kind, s.Namespace, s.Owner.Name}]
+		return len(s.Spread) == 0 && s.Owner.Spreads() && !known[objectName{s.Owner.Kind, s.Namespace, s.Owner.Name}]
 	}
 }
 
-func lacksStorage(trace *datasets.Trace) func(*datasets.Pod, *Life) bool {
+func lacksStorage(trace *datasets.Trace) func(*datasets.Pod, bool) bool {
 	volumes, complete := map[string]bool{"": true}, map[objectName]bool{}
 	for i := range trace.Volumes {
 		volumes[trace.Volumes[i].Name] = true
@@ -157,8 +179,8 @@ func lacksStorage(trace *datasets.Trace) func(*datasets.Pod, *Life) bool {
 			complete[objectName{namespace: claim.Namespace, name: claim.Name}] = volumes[claim.Volume]
 		}
 	}
-	return func(p *datasets.Pod, life *Life) bool {
-		return life.Decided && slices.ContainsFunc(p.Claims, func(claim string) bool {
+	return func(p *datasets.Pod, placed bool) bool {
+		return placed && slices.ContainsFunc(p.Claims, func(claim string) bool {
 			return !complete[objectName{namespace: p.Namespace, name: claim}]
 		})
 	}

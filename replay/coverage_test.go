@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay"
 )
 
@@ -45,5 +46,17 @@ func TestCover(t *testing.T) {
 		if len(c.Gaps) > 1 || (gaps == "") != (test.gap == "") || !strings.Contains(gaps, test.gap) || c.Weak() != test.weak {
 			t.Errorf("want the gap %q and weak=%v, got %+v", test.gap, test.weak, c)
 		}
+	}
+}
+
+func TestTheDefaultSchedulersPodsAreLeftOutIfNoProfileIsForThem(t *testing.T) {
+	trace, errTrace := datasets.Generate(datasets.Recipe{Workload: "uniform", Nodes: 2, Pods: 10, Seed: 1})
+	policy, errPolicy := policies.Parse("1.34", nil, "")
+	if errTrace != nil || errPolicy != nil {
+		t.Fatal(errTrace, errPolicy)
+	}
+	policy.Profiles[0].SchedulerName = "batch"
+	if c := replay.Cover(replay.NewScript(trace), policy); !c.Weak() {
+		t.Errorf("no pod is for the policy's one profile, and yet nothing is in doubt: %+v", c)
 	}
 }

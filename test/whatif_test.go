@@ -321,3 +321,15 @@ func TestWhatIfMistakesNameTheLine(t *testing.T) {
 		}
 	}
 }
+
+// A volume may tie its pod to the zone that is lost, so that its finding room elsewhere proves nothing.
+func TestReplacingAPodWhoseVolumeIsUnknownIsInDoubt(t *testing.T) {
+	var s snapshot
+	s.nodes("a1", "b1")
+	s.pods("StatefulSet", "db", "memory: 1Gi", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}],", "a1")
+	for change, enough := range map[string]bool{"loseNodes: {name: a1}": false, "loseNodes: {name: b1}": true} {
+		if trust := whatIf(t, s.trace(t), change).Trust; trust.Enough() != enough {
+			t.Errorf("%s: the evidence is enough: %t, want %t (%+v)", change, !enough, enough, trust)
+		}
+	}
+}

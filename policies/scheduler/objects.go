@@ -93,8 +93,7 @@ func (c *Cluster) defaultSelector(t *Template) *datasets.Selector {
 		}
 	}
 	selector := datasets.SelectorOf(merged)
-	switch t.Shape.Owner.Kind {
-	case "ReplicaSet", "ReplicationController", "StatefulSet":
+	if t.Shape.Owner.Spreads() {
 		if own := c.controllerSelector(t.Shape); own != nil {
 			selector.Requirements = append(selector.Requirements, own.Requirements...)
 		}

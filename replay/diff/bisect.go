@@ -54,6 +54,7 @@ func Bisect(ctx context.Context, script *replay.Script, request Request, pod dat
 	if b.Trust, err = whole.checkTrust(ctx); err != nil {
 		return nil, err
 	}
+	whole.cover(&b.Trust)
 	steps := policies.Steps(request.Policies.Baseline, request.Policies.Candidate)
 	meter := newMeter(len(steps), progress)
 	request.Policies.Candidate, request.Seeds = request.Policies.Baseline, 0

@@ -52,21 +52,27 @@ func (c *comparison) checkTrust(ctx context.Context) (Trust, error) {
 	if err != nil {
 		return Trust{}, err
 	}
-	coverage := replay.Cover(c.script, c.Policies.Baseline, c.Policies.Candidate)
-	t := Trust{Fidelity: Share{fidelity.Explained, fidelity.Checked}, Bindings: fidelity.Bindings, NotModelled: coverage.Gaps}
+	t := Trust{Fidelity: Share{fidelity.Explained, fidelity.Checked}, Bindings: fidelity.Bindings}
 	if fidelity.Checked > 0 && !fidelity.Enough() {
 		t.Doubts = append(t.Doubts, fmt.Sprintf("The baseline explains only %s of the recorded bindings, so it is not the policy that "+
 			"the cluster ran. Run schedlens verify on the trace to find a better one.", t.Fidelity))
 	}
+	return t, nil
+}
+
+// cover adds what the trace lacks and the engine does not model, given any finished replays.
+func (c *comparison) cover(t *Trust, results ...*replay.Result) {
+	coverage := replay.CoverResults(c.script, results, c.Policies.Baseline, c.Policies.Candidate)
+	t.NotModelled = coverage.Gaps
 	for _, doubt := range coverage.Doubts {
 		t.Doubts = append(t.Doubts, strings.TrimSuffix(doubt, ".")+".")
 	}
-	return t, nil
 }
 
 // judgeTrust adds what only the finished replays show.
 func (c *comparison) judgeTrust(r *Run) {
 	t := &r.Trust
+	c.cover(t, c.shown.Baseline.Result, c.shown.Candidate.Result)
 	for id, life := range c.script.Lives {
 		if o := &c.shown.Baseline.Outcomes[id]; life.Decided && life.Bound != 0 && o.Queued() && c.Mode == Simulate {
 			if t.Drift.Whole++; o.Node != life.Node {
