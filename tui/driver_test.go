@@ -104,6 +104,15 @@ func realRun(tb testing.TB, recipe datasets.Recipe, mode diff.Mode, candidate st
 	return must(diff.Compare(tb.Context(), trace, diff.Request{Mode: mode, Policies: sides, Seed: 1}, nil))(tb)
 }
 
+// whatIfRun has pods and nodes that are not in the record.
+func whatIfRun(tb testing.TB) *diff.Run {
+	tb.Helper()
+	policy := must(policies.Parse("1.34", nil, ""))(tb)
+	file := &diff.WhatIf{Name: "swap.yaml", Text: "- loseNodes: {count: 3}\r\n  at: 5s\r\n- addNodes: {like: {}}\r\n"}
+	trace := must(datasets.Generate(smallRecipe))(tb)
+	return must(diff.Compare(tb.Context(), trace, diff.Request{Mode: diff.Simulate, Policies: pair(policy, policy), WhatIf: file, Seed: 1}, nil))(tb)
+}
+
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(tb testing.TB) T {
 		tb.Helper()

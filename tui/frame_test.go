@@ -69,6 +69,7 @@ func TestAnyKeysAtAnySize(t *testing.T) {
 	for name, open := range map[string]func() *session{
 		"poisoned": poisonedFixture().session, "quiet": quietFixture().session, "damaged": damagedFixture().session,
 		"simulated": opened(realRun(t, datasets.Recipe{Workload: "preemption", Nodes: 6, Pods: 20, Seed: 1}, diff.Simulate, "scoring=MostAllocated")),
+		"what-if":   opened(whatIfRun(t)),
 		"shadow":    opened(realRun(t, datasets.Recipe{Workload: "week", Nodes: 8, Pods: 60, Seed: 1}, diff.Shadow, "scoring=MostAllocated")),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -49,6 +49,7 @@ func glossary(width int) []line {
 		{"> moved", "it runs on another node"},
 		{"+ improved", "it gets a node, gets it sooner, or is spared a loss"},
 		{"node-1 ✗", "the pod ran there, and was then preempted or lost"},
+		{"web-1~1, node-1~new", "a name with ~ is that of a pod or node that the simulation made"},
 		{"~", "a total's change is within the noise of the seeds"},
 		{"?", "there were too few seeds to tell a total's change from luck"},
 		{"fidelity", "the share of recorded bindings that the baseline explains"},

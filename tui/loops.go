@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,10 +95,12 @@ func loopColumn(side diff.Side) column[loopRow] {
 		case subjectOf(l) == l.Node:
 			return i.of(l.Action)
 		}
-		gist, _, _ := strings.Cut(strings.TrimPrefix(l.Text, "scales "), " (")
-		return (i | bold).of(gist)
+		return (i | bold).of(scaleUpText.ReplaceAllString(l.Text, "$2 → $3 $1"))
 	}}
 }
+
+// scaleUpText finds a scale-up's sizes, which go first so that a narrow column keeps them.
+var scaleUpText = regexp.MustCompile(`^scales (\S+) up from (\d+) to (\d+).*`)
 
 func previewLoop(r *loopRow, width int) (lines []line) {
 	for _, side := range diff.Sides {

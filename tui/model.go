@@ -50,7 +50,7 @@ func newModel(ctx context.Context, s *session) *model {
 }
 
 // Init implements tea.Model.
-func (m *model) Init() tea.Cmd { return tea.RequestBackgroundColor }
+func (m *model) Init() tea.Cmd { return tea.Batch(tea.RequestBackgroundColor, m.session.readAhead) }
 
 // wheelRows is how far one notch of the mouse wheel moves.
 const wheelRows = 3

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -153,4 +154,30 @@ func TestATinyWindowSaysSoAndKeepsItsPlace(t *testing.T) {
 	d.send(tea.WindowSizeMsg{Width: 30, Height: 8})
 	d.shows("This window is 30x8").send(tea.WindowSizeMsg{Width: 160, Height: 50})
 	d.shows("3 of 5")
+}
+
+func TestAWhatIfIsListedAmongTheSettings(t *testing.T) {
+	d := driveRun(t, whatIfRun(t)).keys("6").shows("only the what-if differs", "what-if none swap.yaml applied")
+	d.keys("y").shows("- loseNodes: {count: 3} at: 5s")
+	d.keys("esc", "enter").shows("caused by what-if", "direct")
+}
+
+func TestAWhatIfOnASnapshotOpensWhereItSettles(t *testing.T) {
+	f := newFixture()
+	f.run.WhatIf, f.run.Trace.Logged = "lose.yaml", false
+	f.run.Timeline[5].Pending.Candidate += 100
+	drive(t, f.session(), 80, 24).keys("4").shows("Requested at 10:02:00")
+}
+
+func TestTheTraceIsReadBeforeItIsAskedFor(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "run")
+	if err := realRun(t, smallRecipe, diff.Simulate, "scoring=MostAllocated").Save(t.Context(), dir, nil); err != nil {
+		t.Fatal(err)
+	}
+	reading, stop := context.WithCancel(t.Context())
+	d := driveRun(t, must(diff.Open(reading, dir))(t))
+	d.waiting = append(d.waiting, d.Init())
+	d.resume()
+	stop()
+	d.keys("2", "/-l nothing", "enter").shows("Nothing matches", "!Error")
 }

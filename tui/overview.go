@@ -88,26 +88,29 @@ func (o *overview) needs() *job {
 }
 
 func (o *overview) actions() []action {
-	found := len(o.rows) > 0
-	cause := func(f *diff.Finding) effect {
-		if f.Example == nil {
-			return o.openFinding(f)
-		}
+	f := o.selected()
+	hasPods := f != nil && f.Example != nil
+	cause := func() effect {
 		return o.withDiffs(func() effect { return o.explain(o.diffs[f.Example.Diff].Root) })
 	}
 	return o.actionsAfter([]action{
-		bind("the workload's pods", o.on(o.openFinding), "enter", "d").hinted("pods").when(found),
-		bind("the decision at the root of this finding", o.on(cause), "r").hinted("root cause").when(found),
+		bind("the workload's pods", o.on(o.openFinding), "enter", "d").hinted("pods").when(hasPods),
+		bind("the decision at the root of this finding", cause, "r").hinted("root cause").when(hasPods),
+		bind("the finding in full", o.on(showFinding), "enter", "d", "r").hinted("in full").when(f != nil && !hasPods),
 	}, slices.Concat(
 		quickFilters(&o.table, func(f *diff.Finding) (string, diff.Harm) { return f.Namespace, f.Harm }),
 		o.jumps("direct", func(f *diff.Finding) bool { return f.Direct > 0 }),
 	)...)
 }
 
+// showFinding is for one that no pod's diff explains, such as a drain that is blocked.
+func showFinding(f *diff.Finding) effect {
+	return open(&page{name: report.Subject(f), write: func(width int) []line {
+		return append([]line{rule(join(bold.of(report.Subject(f)), gap(2), harmLabel(f.Harm)), width)}, previewFinding(f, width)...)
+	}})
+}
+
 func (o *overview) openFinding(f *diff.Finding) effect {
-	if f.Example == nil {
-		return open(&page{name: report.Subject(f), write: func(width int) []line { return previewFinding(f, width) }})
-	}
 	position := o.shown[o.cursor]
 	return o.openPods(report.Subject(f), func(d *diff.Diff) bool { return d.Finding == position }, f.Example.Diff)
 }

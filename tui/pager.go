@@ -89,3 +89,20 @@ type page struct {
 func (p *page) title() string                 { return p.name }
 func (p *page) needs() *job                   { return nil }
 func (p *page) draw(width, height int) []line { return p.show(p.write, width, height) }
+
+func yamlPage(title line, text string) *page {
+	return &page{name: "yaml", write: func(width int) []line {
+		lines := []line{rule(title, width)}
+		for row := range strings.Lines(text) {
+			row = strings.ReplaceAll(strings.TrimRight(row, "\r\n"), "\t", " ")
+			if key, value, found := strings.Cut(row, ":"); strings.HasPrefix(row, "#") {
+				lines = append(lines, paragraph(nil, dim, row, width)...)
+			} else if found {
+				lines = append(lines, join(accent.of(key+":"), plain.of(value)))
+			} else {
+				lines = append(lines, plain.of(row))
+			}
+		}
+		return lines
+	}}
+}

@@ -197,18 +197,19 @@ func (s *session) showYAML(d *diff.Diff) *job {
 		pod := trace.Pods[d.Pod]
 		pod.Name, pod.UID = d.Name, d.UID
 		text, err := yaml.Marshal(pod.Kubernetes(&trace.Shapes[pod.Shape], trace.NodeName(pod.Pin)))
-		return &page{name: "yaml", write: func(width int) []line {
-			lines := []line{rule(join(bold.of(d.PodName()), dim.of("  what scheduling reads of it")), width)}
-			for row := range strings.Lines(string(text)) {
-				if key, value, found := strings.Cut(strings.TrimSuffix(row, "\n"), ":"); found {
-					lines = append(lines, join(accent.of(key+":"), plain.of(value)))
-				} else {
-					lines = append(lines, plain.of(key))
-				}
-			}
-			return lines
-		}}, err
+		return yamlPage(join(bold.of(d.PodName()), dim.of("  "+s.specOf(d))), string(text)), err
 	})
+}
+
+// specOf says whose spec is shown for a pod. It is always one that the trace has.
+func (s *session) specOf(d *diff.Diff) string {
+	switch {
+	case s.run.WhatIf != "":
+		return "its spec without the what-if"
+	case d.Synthetic:
+		return "the spec of its workload"
+	}
+	return "what scheduling reads of it"
 }
 
 func (p *pods) draw(width, height int) []line {

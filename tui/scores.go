@@ -86,8 +86,10 @@ func (c comparison) filters(width int) []line {
 	}
 	half := (width - gutter) / 2
 	return append([]line{nil, rule(join(bold.of("Filters"), dim.of("  "+c.name())), width)}, sideBySide(half, func(side diff.Side) []line {
-		fit, refused := 0, map[string]int{}
-		nodes := cmp.Or(*c.Of(side), &replay.Table{}).Nodes
+		if *c.Of(side) == nil {
+			return c.tell(side, half)
+		}
+		nodes, fit, refused := (*c.Of(side)).Nodes, 0, map[string]int{}
 		for i := range nodes {
 			if nodes[i].Feasible {
 				fit++

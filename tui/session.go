@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay/diff"
 	"github.com/schedlens/schedlens/replay/report"
 )
 
-// A source is the part of a run that takes time to get.
+// A source is the part of a run that takes time to get. It keeps the tables that it has read.
 type source interface {
 	LoadDiffs() ([]diff.Diff, error)
 	LoadLoops() ([]diff.LoopRow, error)
@@ -43,7 +45,7 @@ type session struct {
 
 func newSession(run *diff.Run, from source) *session {
 	return &session{
-		run: run, source: from, now: mostTelling(run.Timeline),
+		run: run, source: from, now: mostTelling(&run.Summary),
 		result: report.Result(run), values: run.Request.Policies.Candidate.Values, reason: diff.Reason,
 	}
 }
@@ -56,6 +58,15 @@ func (s *session) readDiffs(then func(*model)) *job {
 			then(m)
 		}, err
 	}}
+}
+
+// readAhead has the trace ready for the first explanation or filter by label. The diffs are wanted
+// sooner. An error is left for the job that needs the table to meet again and report.
+func (s *session) readAhead() tea.Msg {
+	if _, err := s.source.LoadDiffs(); err == nil {
+		_, _ = s.source.LoadTrace()
+	}
+	return nil
 }
 
 // withDiffs puts off an effect until the diffs have been read.

@@ -28,6 +28,12 @@ func byUse(run *diff.Run) []diff.SettingUse {
 
 func newSettings(s *session) view {
 	var rows []setting
+	if s.run.WhatIf != "" {
+		rows = append(rows, setting{diff.SettingUse{Difference: policies.Difference{
+			About: policies.About{Setting: diff.WhatIfSetting}, From: "none", To: s.run.WhatIf,
+			Sentence: "the file changes the candidate's cluster or workload; the notes under Evidence say what each line did",
+		}}, true})
+	}
 	for _, use := range byUse(s.run) {
 		rows = append(rows, setting{use, true})
 	}
@@ -65,6 +71,8 @@ func (r *setting) use() line {
 	switch {
 	case !r.differs:
 		return dim.of("the same")
+	case r.Setting == diff.WhatIfSetting:
+		return warning.of("applied")
 	case r.Exercised > 0 || !r.Modelled:
 		return warning.of(r.Use())
 	}
@@ -91,13 +99,16 @@ func (v *settings) actions() []action {
 		return v.openPods("caused by "+r.Setting, func(d *diff.Diff) bool { return v.diffs[d.Root].Setting == r.Setting }, datasets.None)
 	}
 	edit := func() effect {
-		if r := v.selected(); r != nil {
+		if r := v.selected(); r != nil && r.Setting != diff.WhatIfSetting {
 			return v.edit(r.Setting + "=")
 		}
 		return v.edit("")
 	}
+	whatIf := v.run.Request.WhatIf
+	showFile := func() effect { return open(yamlPage(bold.of(whatIf.Name), whatIf.Text)) }
 	return v.actionsAfter([]action{
 		bind("the pods that differ because of this setting", v.on(caused), "enter", "d").hinted("pods it changed"),
+		bind("the what-if file", showFile, "y").hinted("what-if file").when(whatIf != nil),
 		bind("change this setting of the candidate and replay", edit, "e").hinted("change and replay"),
 	})
 }
@@ -107,10 +118,12 @@ func (v *settings) draw(width, height int) []line {
 }
 
 func settingsDiffering(run *diff.Run) string {
-	switch len(run.Settings) {
-	case 0:
+	switch count := len(run.Settings); {
+	case count == 0 && run.WhatIf != "":
+		return "only the what-if differs"
+	case count == 0:
 		return "the two policies are identical"
-	case 1:
+	case count == 1:
 		return "1 setting differs"
 	}
 	return diff.Count(len(run.Settings), "setting") + " differ"

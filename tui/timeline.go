@@ -23,9 +23,13 @@ func gapOf(s diff.Sample) int32 {
 	return apart(s.Pending) + apart(s.Nodes)
 }
 
-// mostTelling returns the last time at which the sides are furthest apart.
-func mostTelling(samples []diff.Sample) datasets.Time {
-	best := 0
+// mostTelling returns the last time at which the sides are furthest apart. For a what-if on a snapshot
+// it is the end, since lost pods hold their room for a while and the question is where things settle.
+func mostTelling(run *diff.Summary) datasets.Time {
+	samples, best := run.Timeline, 0
+	if run.WhatIf != "" && !run.Trace.Logged {
+		return endOf(samples, len(samples)-1)
+	}
 	for i := range samples {
 		if gapOf(samples[i]) >= gapOf(samples[best]) {
 			best = i

@@ -40,9 +40,18 @@ func BenchmarkMillion(b *testing.B) {
 		}
 	})
 
+	b.Run("open/ahead", func(b *testing.B) {
+		for b.Loop() {
+			open(b, true).session.readAhead()
+		}
+	})
 	b.Run("open/labels", func(b *testing.B) {
 		for b.Loop() {
-			open(b, false).keys("2", "/").send(tea.PasteMsg{Content: "-l app=app-1"})
+			b.StopTimer()
+			d := open(b, false).keys("2", "/")
+			d.session.readAhead()
+			b.StartTimer()
+			d.send(tea.PasteMsg{Content: "-l app=app-1"})
 		}
 	})
 
