@@ -81,3 +81,10 @@ func (rs Resources) Get(name string) int64 {
 	amount, _ := rs.Lookup(name)
 	return amount
 }
+
+// With returns a copy that has these quantities in place of any of the same names.
+func (rs Resources) With(quantities ...Quantity) Resources {
+	merged := slices.Concat(Resources(quantities), rs)
+	slices.SortStableFunc(merged, func(a, b Quantity) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(merged, func(a, b Quantity) bool { return a.Name == b.Name })
+}

@@ -272,11 +272,3 @@ func (h *History) interval() (commonest time.Duration) {
 	}
 	return commonest
 }
-
-func median(values []time.Duration) time.Duration {
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return values[len(values)/2]
-}

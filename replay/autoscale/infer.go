@@ -144,3 +144,11 @@ func (s *Setup) stoodStill(g *Group, peaks []span) bool {
 		})
 	})
 }
+
+func median(values []time.Duration) time.Duration {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}

@@ -95,7 +95,7 @@ func (p *Process) boot() {
 	p.state.BackoffUntil, p.backoffs = make([]datasets.Time, len(p.Groups)), make([]time.Duration, len(p.Groups))
 }
 
-// groupsAs returns the process's groups as a setup has them, then those that only it has.
+// groupsAs returns the process's groups as another setup has them, then those that only that one has.
 func (p *Process) groupsAs(other *Setup) []*autoscaler.Group {
 	groups := make([]*autoscaler.Group, len(p.Groups))
 	for i, g := range p.Groups {

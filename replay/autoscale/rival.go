@@ -40,7 +40,7 @@ type Quarrel struct {
 	At datasets.Time
 	// Setting is "" if it took several together.
 	Setting string
-	// Text says what came of it, as in "in loop 3 it passed 0 pods to scale-up, not 4".
+	// Text says what came of it, as in "in loop 3 it passed 0 pods to scale-up instead of 4".
 	Text string
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -59,8 +60,7 @@ func typical(stays []*stay) (sample *stay) {
 
 // equipped is a time by which a recorded node had its own pods, and had not lost them.
 func (h *History) equipped(st *stay) datasets.Time {
-	const minute = 60e6
-	return min(max(st.ready+minute, h.trace.Start), cmp.Or(st.doomed, st.left, autoscaler.Never)-1)
+	return min(max(st.ready.Add(time.Minute), h.trace.Start), cmp.Or(st.doomed, st.left, autoscaler.Never)-1)
 }
 
 // applyTemplate changes a group's templates as the policy says.
@@ -125,23 +125,15 @@ func (g *Group) rewrite(base *datasets.NodeState, baseGroup string) *datasets.No
 	if written.Taints != nil {
 		state.Taints = *written.Taints
 	}
-	capacity, allocatable := base.Capacity.List(), base.Allocatable.List()
-	set := func(list *v1.ResourceList, q datasets.Quantity) {
-		if *list == nil {
-			*list = v1.ResourceList{}
-		}
-		(*list)[v1.ResourceName(q.Name)] = *q.Kubernetes()
-	}
 	for _, q := range written.Capacity {
-		set(&capacity, q)
-		q.Amount = max(0, q.Amount-max(0, base.Capacity.Get(q.Name)-base.Allocatable.Get(q.Name)))
-		set(&allocatable, q)
+		reserved := max(0, base.Capacity.Get(q.Name)-base.Allocatable.Get(q.Name))
+		state.Capacity = state.Capacity.With(q)
+		state.Allocatable = state.Allocatable.With(datasets.Quantity{Name: q.Name, Amount: max(0, q.Amount-reserved)})
 	}
 	for _, q := range written.Allocatable {
-		if set(&allocatable, q); datasets.ResourcesOf(capacity).Get(q.Name) < q.Amount {
-			set(&capacity, q)
+		if state.Allocatable = state.Allocatable.With(q); state.Capacity.Get(q.Name) < q.Amount {
+			state.Capacity = state.Capacity.With(q)
 		}
 	}
-	state.Capacity, state.Allocatable = datasets.ResourcesOf(capacity), datasets.ResourcesOf(allocatable)
 	return &state
 }
