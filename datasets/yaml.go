@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"regexp"
 	"slices"
@@ -23,20 +22,23 @@ var (
 // an error, and each error starts with name and gives the line.
 func DecodeYAML[T any](name string, text []byte) (T, error) {
 	var value T
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	err := decoder.Decode(&value)
-	for err == nil {
-		var next yaml.Node
-		if err = decoder.Decode(&next); errors.Is(err, io.EOF) {
-			return value, nil
-		}
-		if err == nil && next.Content[0].Tag != "!!null" {
-			err = fmt.Errorf("line %d: a second document starts here; merge it into the first", next.Line)
+	documents, err := YAMLDocuments(text)
+	if err != nil {
+		return value, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(documents) == 0 {
+		return value, fmt.Errorf("%s is empty", name)
+	}
+	for _, next := range documents[1:] {
+		if next.Content[0].Tag != "!!null" {
+			return value, fmt.Errorf("%s: line %d: a second document starts here; merge it into the first", name, next.Line)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return value, fmt.Errorf("%s is empty", name)
+	// Only a Decoder can refuse unknown keys, and it reads text, not nodes.
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err = decoder.Decode(&value); err == nil {
+		return value, nil
 	}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {

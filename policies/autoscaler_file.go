@@ -120,10 +120,16 @@ func readKeys(at place, readers map[string]func(place) error) error {
 	return nil
 }
 
+// mostEntries limits a list, because each node group is compared with those before it.
+const mostEntries = 2000
+
 // readEach reads the elements of a list.
 func readEach[T any](at place, into *[]T, read func(*T, place) error) error {
 	if !at.is(yaml.SequenceNode) {
 		return at.errorf("this is a list; start each entry with a dash")
+	}
+	if len(*into)+len(at.node.Content) > mostEntries {
+		return at.errorf("there are over %d entries, which is the limit", mostEntries)
 	}
 	for _, element := range at.elements() {
 		var item T

@@ -169,11 +169,11 @@ func TestConfigurationErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		inConfigMap:          `line 6: unknown key "profile"; did you mean profiles?`,
 		configText("v2", ""): "line 1: apiVersion",
-		strings.Repeat("key: value\n", mostKeys+1): "over 1000 keys",
+		strings.Repeat("key: value\n", 1000+1): "over 1000 keys",
 		"kind: Pod":       "holds no scheduler configuration",
 		"# nothing\n":     "is empty",
 		"just some words": "neither a policy file nor",
-		"kind: List\nitems: &a [{kind: List, items: *a}]": "nested too deeply",
+		"kind: List\nitems: &a [{kind: List, items: *a}]": "nested over 200 deep",
 		configText("v1", "---\n") + configText("v1", ""):  "line 4: a second scheduler configuration",
 	} {
 		wantError(t, "1.34,"+writeFile(t, "config.yaml", text), want)

@@ -3,9 +3,7 @@ package policies
 import (
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -28,33 +26,23 @@ type place struct {
 
 // documents parses text, which is all of a file or a string at outer.
 func documents(outer place, text string) ([]place, error) {
+	parsed, err := datasets.YAMLDocuments([]byte(text))
+	if errors.Is(err, datasets.ErrYAMLLimit) {
+		return nil, outer.errorf("%w", err)
+	} else if err != nil {
+		return nil, outer.errorf("%w; check that it is plain YAML or JSON, indented with spaces and with a space after each colon", err)
+	}
+	inner := outer
+	if inner.offset = outer.line; outer.node != nil && outer.node.Style != yaml.LiteralStyle {
+		inner.offset = -1 // the whole text is on one line
+	}
 	var all []place
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, outer.errorf("%s; check that it is plain YAML or JSON, indented with spaces and with a space after each colon",
-				strings.TrimPrefix(err.Error(), "yaml: "))
-		}
-		if isTooWide(&document) {
-			return nil, outer.errorf("a mapping has over %d keys, which is the limit", mostKeys)
-		}
-		inner := outer
-		if inner.offset = outer.line; outer.node != nil && outer.node.Style != yaml.LiteralStyle {
-			inner.offset = -1 // the whole text is on one line
-		}
+	for _, document := range parsed {
 		if root := inner.at(document.Content[0]); root.node != nil {
 			all = append(all, root)
 		}
 	}
-}
-
-// mostKeys limits a mapping, because the YAML library compares each pair of its keys.
-const mostKeys = 1000
-
-func isTooWide(node *yaml.Node) bool {
-	return node.Kind == yaml.MappingNode && len(node.Content) > 2*mostKeys || slices.ContainsFunc(node.Content, isTooWide)
+	return all, nil
 }
 
 func (p place) at(node *yaml.Node) place {

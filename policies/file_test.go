@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -58,6 +59,11 @@ func TestPolicyFileErrorsNameTheLine(t *testing.T) {
 	} {
 		wantError(t, "1.34,"+writeFile(t, "policy.yaml", text), want)
 	}
+}
+
+func TestHugeAutoscalerSectionsAreRefused(t *testing.T) {
+	groups := "autoscaler:\n  groups:" + strings.Repeat("\n  - {name: a}", mostEntries+1)
+	wantError(t, "1.34,"+writeFile(t, "p.yaml", groups), "line 2: there are over 2000 entries")
 }
 
 // Any file is refused, or gives a policy that can be stored and compared.
