@@ -2,12 +2,9 @@ package policies
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -16,7 +13,6 @@ import (
 )
 
 // An autoscalerSection is the key "autoscaler" of a policy file. It turns the autoscaler on.
-// It is decoded from YAML, and a stored run keeps it as JSON.
 type autoscalerSection struct {
 	Groups     []NodeGroup     `json:",omitempty"`
 	Priorities []GroupPriority `json:",omitempty"`
@@ -80,91 +76,16 @@ func (s autoscalerSection) onto(a *Autoscaler) {
 	}
 }
 
-// UnmarshalYAML implements yaml.Unmarshaler.
-func (s *autoscalerSection) UnmarshalYAML(node *yaml.Node) error {
-	err := readKeys(place{}.at(node), map[string]func(place) error{
+func readAutoscalerSection(at place) (*autoscalerSection, error) {
+	if at.node == nil {
+		return nil, nil
+	}
+	s := &autoscalerSection{}
+	return s, readKeys(at, map[string]func(place) error{
 		"groups":     s.readGroups,
 		"priorities": s.readPriorities,
 		"failures":   s.readFailures,
 	})
-	if err != nil { // the caller knows the file's name, and puts it in front
-		return errors.New(strings.TrimPrefix(err.Error(), ": "))
-	}
-	return nil
-}
-
-// readKeys passes each value of a mapping to the reader of its key.
-func readKeys(at place, readers map[string]func(place) error) error {
-	known := slices.Sorted(maps.Keys(readers))
-	if !at.is(yaml.MappingNode) {
-		return at.errorf("expected \"key: value\" lines here, with the keys %s", strings.Join(known, ", "))
-	}
-	seen := map[string]bool{}
-	for _, e := range at.entries() {
-		switch read := readers[e.key]; {
-		case read == nil && slices.Contains(settingNames(), autoscalerPrefix+e.key):
-			return e.errorf("%q does not go here; put \"%s%s\" under \"settings:\"", e.key, autoscalerPrefix, e.key)
-		case read == nil:
-			return e.unknownKey(e.key, known)
-		case seen[e.key]:
-			return e.errorf("%s is set twice", e.key)
-		case e.node == nil:
-			return e.errorf("%s has no value", e.key)
-		default:
-			if err := read(e.place); err != nil {
-				return err
-			}
-		}
-		seen[e.key] = true
-	}
-	return nil
-}
-
-// mostEntries limits a list, because each node group is compared with those before it.
-const mostEntries = 2000
-
-// readEach reads the elements of a list.
-func readEach[T any](at place, into *[]T, read func(*T, place) error) error {
-	if !at.is(yaml.SequenceNode) {
-		return at.errorf("this is a list; start each entry with a dash")
-	}
-	if len(*into)+len(at.node.Content) > mostEntries {
-		return at.errorf("there are over %d entries, which is the limit", mostEntries)
-	}
-	for _, element := range at.elements() {
-		var item T
-		if err := read(&item, element); err != nil {
-			return err
-		}
-		*into = append(*into, item)
-	}
-	return nil
-}
-
-// scalar returns the reader of a single value.
-func scalar(v value) func(place) error {
-	return func(at place) error {
-		if !at.is(yaml.ScalarNode) {
-			return at.errorf("expected a single value here: %s", v.accepts().hint)
-		}
-		if err := v.set(at.text()); err != nil {
-			return at.errorf("%w", err)
-		}
-		return nil
-	}
-}
-
-// optional returns the reader of a value that is nil unless it is given.
-func optional[T any](at **T, valueOf func(*T) value) func(place) error {
-	return func(p place) error {
-		*at = new(T)
-		return scalar(valueOf(*at))(p)
-	}
-}
-
-func nameIn(at *string) value {
-	same := func(text string) string { return text }
-	return field[string]{at, syntax{hint: "a name"}, func(text string) (string, error) { return text, nil }, same}
 }
 
 // readPriorities reads the form of upstream's ConfigMap: each rank, and a list of patterns.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -106,22 +105,6 @@ func (t *NodeTemplate) read(at place) error {
 			return readPairs(at, func(e entry) error { t.Labels = t.Labels.With(e.key, e.text()); return nil })
 		},
 	})
-}
-
-// readPairs reads a mapping whose keys the user chooses.
-func readPairs(at place, read func(entry) error) error {
-	if !at.is(yaml.MappingNode) {
-		return at.errorf("expected \"name: value\" lines here")
-	}
-	for _, e := range at.entries() {
-		if e.node != nil && !e.is(yaml.ScalarNode) {
-			return e.errorf("%s takes a single value", e.key)
-		}
-		if err := read(e); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func readResources(at place, into *datasets.Resources) error {

@@ -25,20 +25,11 @@ type policyFile struct {
 	autoscaler   *autoscalerSection
 }
 
-// policyDocument is a policy file as it is written.
-type policyDocument struct {
-	Release    string             `yaml:"release"`
-	Settings   yaml.Node          `yaml:"settings"`
-	Holds      yaml.Node          `yaml:"holds"`
-	Scheduler  yaml.Node          `yaml:"scheduler"`
-	Autoscaler *autoscalerSection `yaml:"autoscaler"`
-}
-
 var policyKeys = []string{"release", "settings", "holds", "scheduler", "autoscaler"}
 
 // readFile reads a policy file, or a scheduler configuration in any of its forms.
 func readFile(path string) (*policyFile, error) {
-	text, roots, err := readDocuments(path)
+	roots, err := readDocuments(path)
 	if err != nil {
 		return nil, err
 	}
@@ -53,53 +44,59 @@ func readFile(path string) (*policyFile, error) {
 	if err := checkPolicyKeys(roots[0]); err != nil {
 		return nil, err
 	}
-	document, err := datasets.DecodeYAML[policyDocument](path, text)
-	if err != nil {
-		return nil, err
+	if len(roots) > 1 {
+		return nil, roots[1].errorf("a second document starts here; merge it into the first")
 	}
-	file.release, file.autoscaler = document.Release, document.Autoscaler
 	return file, file.readSections(roots[0])
 }
 
-func readDocuments(path string) ([]byte, []place, error) {
+func readDocuments(path string) ([]place, error) {
 	text, err := datasets.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("there is no file %s", path)
+		return nil, fmt.Errorf("there is no file %s", path)
 	} else if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	roots, err := documents(place{file: path}, string(text))
 	if err == nil && len(roots) == 0 {
 		err = fmt.Errorf("%s is empty", path)
 	}
-	return text, roots, err
+	return roots, err
 }
 
 func checkPolicyKeys(root place) error {
 	if !root.is(yaml.MappingNode) {
 		return root.errorf("this is neither a policy file nor a KubeSchedulerConfiguration; both are made of \"key: value\" lines")
 	}
+	seen := map[string]bool{}
 	for _, e := range root.entries() {
 		switch {
+		case seen[e.key]:
+			return e.errorf("%s is set twice", e.key)
 		case e.key == autoscalerSwitch && e.is(yaml.ScalarNode), !slices.Contains(policyKeys, e.key) && slices.Contains(settingNames(), e.key):
 			return e.errorf("%q is a setting; put it under \"settings:\"", e.key)
 		case !slices.Contains(policyKeys, e.key):
 			return fmt.Errorf("%w\na policy file has the keys %s", e.unknownKey(e.key, policyKeys), strings.Join(policyKeys, ", "))
 		}
+		seen[e.key] = true
 	}
 	return nil
 }
 
 func (f *policyFile) readSections(root place) (err error) {
-	if f.release != "" && !strings.EqualFold(f.release, Recorded) {
+	release := root.get("release")
+	if f.release = release.text(); release.node != nil && !strings.EqualFold(f.release, Recorded) {
 		if _, err := ParseRelease(f.release); err != nil {
-			return root.get("release").errorf("%w", err)
+			return release.errorf("%w", err)
 		}
 	}
 	if err := f.readSettings(root.get("settings"), ""); err != nil {
 		return err
 	}
 	if f.holds, err = readHolds(root.get("holds")); err != nil {
+		return err
+	}
+	if f.autoscaler, err = readAutoscalerSection(root.get(autoscalerSwitch)); err != nil {
 		return err
 	}
 	f.config, err = readSchedulerSection(root.get("scheduler"))
@@ -143,7 +140,7 @@ func readSchedulerSection(section place) (*schedulerConfig, error) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(section.file), path)
 		}
-		_, roots, err := readDocuments(path)
+		roots, err := readDocuments(path)
 		if err != nil {
 			return nil, section.errorf("%w", err)
 		}
