@@ -81,12 +81,34 @@ type entry struct {
 	place
 }
 
+// entries lists a mapping's own keys, then those that "<<" merges in and nothing before has.
 func (p place) entries() []entry {
-	var all []entry
+	var all, merged []entry
 	for i := 0; p.is(yaml.MappingNode) && i < len(p.node.Content); i += 2 {
 		key, value := p.node.Content[i], p.at(p.node.Content[i+1])
 		value.line = p.at(key).line
-		all = append(all, entry{key.Value, value})
+		switch {
+		case key.Tag == "!!merge" && value.is(yaml.MappingNode):
+			merged = append(merged, value.entries()...)
+		case key.Tag == "!!merge" && value.is(yaml.SequenceNode):
+			for _, source := range value.elements() {
+				merged = append(merged, source.entries()...)
+			}
+		default:
+			all = append(all, entry{key.Value, value})
+		}
+	}
+	if merged == nil {
+		return all
+	}
+	taken := map[string]bool{}
+	for _, e := range all {
+		taken[e.key] = true
+	}
+	for _, e := range merged {
+		if !taken[e.key] {
+			all, taken[e.key] = append(all, e), true
+		}
 	}
 	return all
 }

@@ -66,6 +66,30 @@ func TestHugeAutoscalerSectionsAreRefused(t *testing.T) {
 	wantError(t, "1.34,"+writeFile(t, "p.yaml", groups), "line 2: there are over 2000 entries")
 }
 
+func TestMergeKeysBringInWhatTheyName(t *testing.T) {
+	p := parse(t, "1.34,"+writeFile(t, "p.yaml", `
+scheduler:
+  profiles:
+  - &packed
+    schedulerName: default-scheduler
+    plugins: {score: {disabled: [{name: ImageLocality}]}}
+    pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
+  - schedulerName: second
+    <<: *packed
+autoscaler:
+  groups:
+  - &small {name: a, max: 5}
+  - &large {name: b, min: 2, max: 50}
+  - {<<: [*small, *large], name: c}
+`))
+	if second := p.profile("second"); second.Scoring != MostAllocated || second.Weights[ImageLocality] != 0 {
+		t.Errorf("the second profile scores by %s with the weights %v", second.Scoring, second.Weights)
+	}
+	if got := formatGroups(p.Autoscaler.Groups[2:]); got != "c (min=2, max=5)" {
+		t.Errorf("got the group %s", got)
+	}
+}
+
 // Any file is refused, or gives a policy that can be stored and compared.
 func FuzzFile(f *testing.F) {
 	seeds, _ := filepath.Glob("testdata/*.yaml")
