@@ -9,7 +9,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/schedlens/schedlens/datasets"
 )
@@ -110,11 +109,11 @@ func (t *NodeTemplate) read(at place) error {
 func readResources(at place, into *datasets.Resources) error {
 	list := v1.ResourceList{}
 	err := readPairs(at, func(e entry) error {
-		q, err := resource.ParseQuantity(e.text())
-		if err != nil || q.Sign() < 0 {
+		q, ok := datasets.ParseQuantity(e.key, e.text())
+		if !ok {
 			return e.errorf("%q is not a quantity; write one as 4, 3920m or 16Gi", e.text())
 		}
-		list[v1.ResourceName(e.key)] = q
+		list[v1.ResourceName(e.key)] = *q.Kubernetes()
 		return nil
 	})
 	*into = datasets.ResourcesOf(list)

@@ -77,6 +77,8 @@ func TestMistakesInTheAutoscalersSectionNameTheirLine(t *testing.T) {
 		{"delay: 2m", "delay: 120", `line 7: "120" is not a duration`},
 		{"0.12", "$0.12", `line 8: "$0.12" is not a number`},
 		{"0.12", "0,12", `line 8: "0,12" is not a number`},
+		{"32Gi", "1e30", `line 12: "1e30" is not a quantity`},
+		{"32Gi", "1e-999999999", `line 12: "1e-999999999" is not a quantity`},
 		{"32Gi", "32GB", `line 12: "32GB" is not a quantity`},
 		{", effect: NoSchedule", "", "line 14: a taint needs a key and an effect"},
 		{`".*spot.*"`, `"*spot*"`, `line 16: "*spot*" is not a regular expression`},
