@@ -161,10 +161,17 @@ func (r recipe) resolveAutoscaler(a *Autoscaler) {
 	}
 }
 
+// autoscalerOn goes by the last setting that concerns the autoscaler, or else by the files.
 func (r recipe) autoscalerOn() bool {
-	return len(r.Autoscaler) > 0 || slices.ContainsFunc(r.Settings, func(a assignment) bool {
-		return strings.HasPrefix(a.Name, autoscalerPrefix) || a.Name == autoscalerSwitch && a.Value == valueOn
-	})
+	for _, a := range slices.Backward(r.Settings) {
+		if a.Name == autoscalerSwitch {
+			return a.Value == valueOn
+		}
+		if strings.HasPrefix(a.Name, autoscalerPrefix) {
+			return true
+		}
+	}
+	return len(r.Autoscaler) > 0
 }
 
 // check refuses settings that are each valid and together are not.

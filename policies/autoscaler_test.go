@@ -96,3 +96,20 @@ func TestTheAutoscalerFollowsTheSchedulersMinorUnlessSet(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastWordOnTheAutoscalerHolds(t *testing.T) {
+	file := writeFile(t, "groups.yaml", autoscalerFile)
+	for _, c := range []struct {
+		baseline, candidate string
+		want                bool
+	}{
+		{"1.34", file + ",autoscaler=off", false},
+		{"1.34,autoscaler.expander=random", "autoscaler=off", false},
+		{"1.34,autoscaler=off", "autoscaler.expander=random", true},
+		{"1.34,autoscaler=off", file, true},
+	} {
+		if got := parse(t, c.baseline, c.candidate).Autoscaler.On; got != c.want {
+			t.Errorf("%s after %s: on is %v", c.candidate, c.baseline, got)
+		}
+	}
+}

@@ -175,6 +175,7 @@ func (f *policyFile) onto(r recipe) recipe {
 		r.Config = f.config
 	}
 	if f.autoscaler != nil {
+		r = r.without(func(a assignment) bool { return a.Name == autoscalerSwitch })
 		r.Autoscaler = append(slices.Clip(r.Autoscaler), *f.autoscaler)
 	}
 	return r
