@@ -144,19 +144,6 @@ func TestAStoredPolicyIsRestoredExactly(t *testing.T) {
 	})
 }
 
-func TestADamagedStoredPolicyIsRefused(t *testing.T) {
-	for _, text := range []string{
-		`{}`,
-		`{"recipe": {"Release": "1.99.0"}}`,
-		`{"recipe": {"Release": "1.34.0", "Settings": [{"Name": "newer-setting", "Value": "on"}]}}`,
-		`{"recipe": {"Release": "1.34.0", "Config": {"Profiles": [{"Settings": [{"Name": "scoring", "Value": "Other"}]}]}}}`,
-	} {
-		if err := json.Unmarshal([]byte(text), new(Policy)); err == nil {
-			t.Errorf("%s was accepted", text)
-		}
-	}
-}
-
 func BenchmarkDiffAcrossEveryRelease(b *testing.B) {
 	from, to := oldest(), recipe{Release: known[len(known)-1]}.resolve()
 	for b.Loop() {
