@@ -100,7 +100,7 @@ func (a *attempt) findHold() {
 	for i := range holds {
 		h := &holds[i]
 		until := max(h.Until, a.pod.Created.Add(h.For))
-		if a.turn.Now < until && until > a.heldUntil && h.Selector.Matches(a.pod.Template.Labels) &&
+		if a.turn.Now < until && until > a.heldUntil && h.Selector.Matches(a.pod.labels()) &&
 			(h.Namespace == "" || h.Namespace == a.pod.Template.Shape.Namespace) {
 			a.hold, a.heldUntil = h, until
 		}

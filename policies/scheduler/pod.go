@@ -29,6 +29,16 @@ type Pod struct {
 // Priority is the pod's priority.
 func (p *Pod) Priority() int32 { return p.priority }
 
+// labels returns all of a pod's labels. Its template has only the identity labels that the trace's
+// own selectors ask about.
+func (p *Pod) labels() datasets.Labels {
+	labels := p.Template.Shape.Labels
+	for _, l := range p.Record.Labels {
+		labels = labels.With(l.Key, l.Value)
+	}
+	return labels
+}
+
 // NewPod adds a pending pod of the given shape.
 func (c *Cluster) NewPod(id datasets.PodID, record *datasets.Pod, shape datasets.ShapeID, created datasets.Time) *Pod {
 	p := &Pod{ID: id, Luck: uint64(id), Record: record, Pin: record.Pin, Created: created}

@@ -169,3 +169,14 @@ func TestATermKeepsItsNamespaceWhenAnotherPodSpelledItFirst(t *testing.T) {
 	s.openAll(t, "1.37")
 	s.wantFit(t, pod, "partner")
 }
+
+func TestAHoldCanSelectOnePodOfATemplate(t *testing.T) {
+	s := newScene("a/1")
+	first, second := s.pod("", sized(100, 0)), s.pod("", sized(100, 0))
+	s.Pods[first].Labels = datasets.Labels{{Key: "apps.kubernetes.io/pod-index", Value: "0"}}
+	s.Pods[second].Labels, s.Pods[second].Shape = datasets.Labels{{Key: "apps.kubernetes.io/pod-index", Value: "1"}}, s.Pods[first].Shape
+	s.openAll(t, "1.34")
+	s.policy.Holds = []policies.Hold{{Plugin: "Quota", Selector: datasets.SelectorOf(s.Pods[first].Labels), For: time.Minute}}
+	s.wantFit(t, first, "")
+	s.wantFit(t, second, "a")
+}
