@@ -15,7 +15,7 @@ type plan struct {
 	taints   taintPlan
 	affinity nodeAffinityPlan
 	features *set // the nodes that declare what the pod needs, or nil
-	ports    *tally
+	ports    []*tally
 	fit      fitPlan
 	spread   spreadPlan
 	selected []*tally // the pods that each of its affinity terms selects

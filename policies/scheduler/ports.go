@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -30,25 +31,36 @@ func clash(a, b datasets.HostPort) bool {
 	return a.Port == b.Port && a.Protocol == b.Protocol && (a.IP == b.IP || a.IP == everyAddress || b.IP == everyAddress)
 }
 
+// portMark is what a template that takes a port is indexed under. No label has such a key.
+func portMark(port datasets.HostPort) datasets.Label {
+	return datasets.Label{Key: " port", Value: strconv.Itoa(int(port.Port))}
+}
+
+// portMarks lists the marks of every port that a shape takes under any policy, once each.
+func portMarks(shape *datasets.Shape) []datasets.Label {
+	var marks []datasets.Label
+	for _, port := range hostPorts(shape, true) {
+		if mark := portMark(port); !slices.Contains(marks, mark) {
+			marks = append(marks, mark)
+		}
+	}
+	return marks
+}
+
+// planPorts keeps a tally for each port, not for the pod's set of them: game servers give nearly
+// every pod another set.
 func (s *Scheduler) planPorts(p *plan) {
 	withSidecars := s.policy.Rules.SidecarHostPorts
-	wanted := hostPorts(p.template.Shape, withSidecars)
-	if len(wanted) == 0 {
-		return
+	for _, port := range hostPorts(p.template.Shape, withSidecars) {
+		k := newKey("port").flag(withSidecars).text(port.IP).text(port.Protocol).number(int64(port.Port))
+		p.ports = append(p.ports, s.cluster.tally(k, datasets.SelectorOf(datasets.Labels{portMark(port)}), false, func(other *Template) bool {
+			return slices.ContainsFunc(hostPorts(other.Shape, withSidecars), func(taken datasets.HostPort) bool { return clash(port, taken) })
+		}))
 	}
-	k := newKey("ports").flag(withSidecars)
-	for _, port := range wanted {
-		k = k.text(port.IP).text(port.Protocol).number(int64(port.Port))
-	}
-	p.ports = s.cluster.tally(k, nil, false, func(other *Template) bool {
-		return slices.ContainsFunc(hostPorts(other.Shape, withSidecars), func(taken datasets.HostPort) bool {
-			return slices.ContainsFunc(wanted, func(port datasets.HostPort) bool { return clash(port, taken) })
-		})
-	})
 }
 
 func (a *attempt) testPorts() {
-	if a.plan.ports != nil {
-		a.forbid(policies.NodePorts, a.plan.ports, nil, "node(s) didn't have free ports for the requested pod ports")
+	for _, rivals := range a.plan.ports {
+		a.forbid(policies.NodePorts, rivals, nil, "node(s) didn't have free ports for the requested pod ports")
 	}
 }

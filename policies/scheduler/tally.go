@@ -120,8 +120,8 @@ func (c *Cluster) rarestLabels(s *datasets.Selector) []datasets.Label {
 	return rarest
 }
 
-// joinTallies enrols a new template in the existing tallies.
-func (c *Cluster) joinTallies(template *Template) {
+// joinTallies enrols a new template in the existing tallies, given all that it is indexed under.
+func (c *Cluster) joinTallies(template *Template, marks []datasets.Label) {
 	join := func(candidates []*tally) {
 		for _, t := range candidates {
 			if t.matches(template) {
@@ -130,7 +130,7 @@ func (c *Cluster) joinTallies(template *Template) {
 		}
 	}
 	join(c.tallies.unindexed)
-	for _, l := range template.Labels {
+	for _, l := range marks {
 		join(c.tallies.byLabel[l])
 	}
 }

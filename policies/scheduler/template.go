@@ -45,7 +45,7 @@ func (t *Template) list(p *Pod, sign int32) {
 	t.placed = t.placed[:last]
 }
 
-// A templateIndex finds templates by shape and by label.
+// A templateIndex finds templates by shape, and by label or portMark.
 type templateIndex struct {
 	all         []*Template
 	byShape     []*Template
@@ -121,10 +121,11 @@ func (c *Cluster) newTemplate(id datasets.ShapeID, labels datasets.Labels) *Temp
 	t := &Template{ShapeID: id, Shape: &c.trace.Shapes[id], Labels: labels, id: len(x.all)}
 	x.all = append(x.all, t)
 	x.byNamespace[t.Shape.Namespace] = append(x.byNamespace[t.Shape.Namespace], t)
-	for _, l := range labels {
+	marks := append(slices.Clip(labels), portMarks(t.Shape)...)
+	for _, l := range marks {
 		x.byLabel[l] = append(x.byLabel[l], t)
 	}
-	c.joinTallies(t)
+	c.joinTallies(t, marks)
 	c.registerTerms(t)
 	return t
 }
