@@ -40,7 +40,7 @@ var knownDomains = []string{
 	"kubernetes.io", "beta.kubernetes.io", "node.kubernetes.io", "topology.kubernetes.io", "failure-domain.beta.kubernetes.io",
 	"app.kubernetes.io", "apps.kubernetes.io", "batch.kubernetes.io", "statefulset.kubernetes.io",
 	"node.cloudprovider.kubernetes.io", "cluster-autoscaler.kubernetes.io", "karpenter.sh",
-	"eks.amazonaws.com", "alpha.eksctl.io", "k8s.amazonaws.com", "vpc.amazonaws.com", "topology.ebs.csi.aws.com",
+	"eks.amazonaws.com", "alpha.eksctl.io", "k8s.amazonaws.com", "vpc.amazonaws.com", "topology.ebs.csi.aws.com", "topology.k8s.aws",
 	"cloud.google.com", "topology.gke.io", "kubernetes.azure.com", "topology.disk.csi.azure.com",
 	"nvidia.com", "amd.com", "gpu.intel.com", "google.com", "aws.amazon.com",
 }

@@ -1,0 +1,22 @@
+package autoscaler
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/schedlens/schedlens/datasets"
+)
+
+func TestAnonymizingKeepsTheKeysThatDecisionsRead(t *testing.T) {
+	var state datasets.NodeState
+	keys := slices.Concat(providerLabels, gpus, startupPrefixes, passingPrefixes)
+	for _, key := range keys {
+		state.Taints = append(state.Taints, datasets.Taint{Key: key})
+	}
+	anonymized := datasets.Anonymize(&datasets.Trace{NodeStates: []datasets.NodeState{state}}, []byte("key"))
+	for i, taint := range anonymized.NodeStates[0].Taints {
+		if taint.Key != keys[i] {
+			t.Errorf("%s became %s", keys[i], taint.Key)
+		}
+	}
+}
