@@ -1,5 +1,11 @@
 package datasets
 
+import (
+	"cmp"
+
+	v1 "k8s.io/api/core/v1"
+)
+
 // A Node is a name that the trace mentions. Without a NodeState its size is unknown.
 type Node struct {
 	Name string `parquet:"name" anon:"name"`
@@ -64,3 +70,8 @@ func (n *NodeState) Group() string {
 
 // ByKarpenter reports whether Karpenter, which is not modelled, manages the node.
 func (n *NodeState) ByKarpenter() bool { return n.Labels.Has(karpenterLabel) }
+
+// Zone returns the node's zone, or "" if no label names one.
+func (n *NodeState) Zone() string {
+	return cmp.Or(n.Labels.Get(v1.LabelTopologyZone), n.Labels.Get(v1.LabelFailureDomainBetaZone))
+}

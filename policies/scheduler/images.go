@@ -53,6 +53,10 @@ func (x *imageIndex) snapshot() {
 	x.touched = x.touched[:0]
 }
 
+// Snapshot notes that a scheduling attempt began. A caller that skips some attempts calls it in
+// their place, so that later ones see the image counts that they would have seen.
+func (c *Cluster) Snapshot() { c.images.snapshot() }
+
 func (x *imageIndex) image(c *Cluster, name string) *image {
 	img := x.byName[name]
 	if img == nil {

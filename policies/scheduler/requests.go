@@ -114,6 +114,12 @@ func requestedNames(shape *datasets.Shape) func(func(string) bool) {
 	return slices.Values(names)
 }
 
+// RequestOf returns how much of a resource a pod of some shape takes under some accounting rules.
+func RequestOf(shape *datasets.Shape, rules policies.Accounting, resource string) int64 {
+	total, _ := reading{Accounting: rules, shape: shape}.total(resource)
+	return total
+}
+
 // A reading is one way to add up a pod's requests.
 type reading struct {
 	policies.Accounting
