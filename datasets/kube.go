@@ -144,6 +144,14 @@ func (s *Selector) example() map[string]string {
 	return labels
 }
 
+// NodeTermOf converts a Kubernetes term.
+func NodeTermOf(term v1.NodeSelectorTerm) NodeTerm {
+	convert := func(r v1.NodeSelectorRequirement) Requirement {
+		return Requirement{Key: r.Key, Operator: string(r.Operator), Values: r.Values}
+	}
+	return NodeTerm{Labels: kubeList(term.MatchExpressions, convert), Fields: kubeList(term.MatchFields, convert)}
+}
+
 // Kubernetes converts the term, without its weight.
 func (t NodeTerm) Kubernetes() v1.NodeSelectorTerm {
 	convert := func(r Requirement) v1.NodeSelectorRequirement {

@@ -36,7 +36,7 @@ func (p *Pod) Kubernetes(shape *Shape, pin string) *v1.Pod {
 	}
 	for i, c := range shape.Containers {
 		// An infeasible resize is read from the status alone, which a trace keeps only if it differs.
-		if a := &c.Allocation; shape.ResizeInfeasible && !a.resizing() {
+		if a := &c.Allocation; shape.ResizeInfeasible && !a.Resizing() {
 			a.Actual, a.Allocated = a.Requests, a.Requests
 		}
 		c.addTo(pod, fmt.Sprint("container-", i))
@@ -70,7 +70,7 @@ func (c Container) addTo(pod *v1.Pod, name string) {
 			return v1.ContainerPort{HostIP: p.IP, Protocol: v1.Protocol(p.Protocol), HostPort: p.Port, ContainerPort: p.Port}
 		}),
 	})
-	if c.Allocation.resizing() {
+	if c.Allocation.Resizing() {
 		*statuses = append(*statuses, v1.ContainerStatus{Name: name, Resources: c.Allocation.kubeActual(), AllocatedResources: c.Allocation.Allocated.List()})
 	}
 }
@@ -96,10 +96,8 @@ func (rs Resources) kubeRequests() v1.ResourceRequirements {
 	return v1.ResourceRequirements{Requests: rs.List(), Limits: limits.List()}
 }
 
-func (a Allocation) resizing() bool { return len(a.Actual)+len(a.Allocated) > 0 }
-
-func (a Allocation) kubeActual() *v1.ResourceRequirements {
-	return either(a.resizing(), &v1.ResourceRequirements{Requests: a.Actual.List()}, nil)
+func (a *Allocation) kubeActual() *v1.ResourceRequirements {
+	return either(a.Resizing(), &v1.ResourceRequirements{Requests: a.Actual.List()}, nil)
 }
 
 func (t Toleration) kubernetes() v1.Toleration {

@@ -97,6 +97,9 @@ type Allocation struct {
 	Allocated Resources `parquet:"allocated"`
 }
 
+// Resizing reports whether the status differs from the requests.
+func (a *Allocation) Resizing() bool { return len(a.Actual)+len(a.Allocated) > 0 }
+
 // A HostPort is a port that a container takes on its node. An empty IP is every address.
 type HostPort struct {
 	IP       string `parquet:"ip" anon:"name"`

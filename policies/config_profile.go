@@ -196,7 +196,7 @@ func (r *profileReader) readAddedAffinity(at place) {
 			r.fail(at.get("addedAffinity"), "%w", err)
 		}
 		// With no terms it matches no node, as one empty term does.
-		if r.profile.AddedRequired = mapped(required.NodeSelectorTerms, nodeTerm); len(required.NodeSelectorTerms) == 0 {
+		if r.profile.AddedRequired = mapped(required.NodeSelectorTerms, datasets.NodeTermOf); len(required.NodeSelectorTerms) == 0 {
 			r.profile.AddedRequired = []datasets.NodeTerm{{}}
 		}
 	}
@@ -204,15 +204,8 @@ func (r *profileReader) readAddedAffinity(at place) {
 		r.fail(at.get("addedAffinity"), "%w", err)
 	}
 	for _, preferred := range added.PreferredDuringSchedulingIgnoredDuringExecution {
-		term := nodeTerm(preferred.Preference)
+		term := datasets.NodeTermOf(preferred.Preference)
 		term.Weight = preferred.Weight
 		r.profile.AddedPreferred = append(r.profile.AddedPreferred, term)
 	}
-}
-
-func nodeTerm(term v1.NodeSelectorTerm) datasets.NodeTerm {
-	requirement := func(r v1.NodeSelectorRequirement) datasets.Requirement {
-		return datasets.Requirement{Key: r.Key, Operator: string(r.Operator), Values: r.Values}
-	}
-	return datasets.NodeTerm{Labels: mapped(term.MatchExpressions, requirement), Fields: mapped(term.MatchFields, requirement)}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/schedlens/schedlens/datasets"
 )
 
@@ -53,7 +55,7 @@ func (p *Policy) profile(schedulerName string) *Profile {
 	return nil
 }
 
-const defaultScheduler = "default-scheduler"
+const defaultScheduler = v1.DefaultSchedulerName
 
 // A Profile configures the plugins for the pods that ask for one scheduler name.
 type Profile struct {

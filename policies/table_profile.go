@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -147,8 +148,8 @@ func (s strategy) String() string {
 type defaultSpread struct{ *Profile }
 
 var systemSpread = []datasets.Spread{
-	{TopologyKey: "kubernetes.io/hostname", MaxSkew: 3, Soft: true},
-	{TopologyKey: "topology.kubernetes.io/zone", MaxSkew: 5, Soft: true},
+	{TopologyKey: v1.LabelHostname, MaxSkew: 3, Soft: true},
+	{TopologyKey: v1.LabelTopologyZone, MaxSkew: 5, Soft: true},
 }
 
 func (d defaultSpread) choice() value   { return either(&d.SystemSpread, valueNone, "system") }

@@ -73,9 +73,6 @@ type Plan struct {
 	Mark, Unmark []*scheduler.Node
 	// Kept lists the underused nodes that have a new reason to stay.
 	Kept []Kept
-	// Unhealthy says that too many nodes are unready for anything to be done.
-	Unhealthy bool
-
 	// Wake is the first time at which the same state could give another plan, or Never.
 	Wake datasets.Time
 	// Settled says that nothing will come of waking, however often.
@@ -150,7 +147,6 @@ func (a *Autoscaler) Decide(state *State) Plan {
 }
 
 func (l *loop) halt() {
-	l.plan.Unhealthy = true
 	for i := range l.plan.Verdicts {
 		l.plan.Verdicts[i] = Verdict{Kind: Halted, Reason: "too many nodes are unready"}
 	}

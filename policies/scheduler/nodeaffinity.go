@@ -3,11 +3,11 @@ package scheduler
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 )
-
-const nodeNameField = "metadata.name"
 
 // A nodeAffinityPlan serves NodeAffinity. A nil set is no condition.
 type nodeAffinityPlan struct {
@@ -21,7 +21,7 @@ type nodeAffinityPlan struct {
 
 // matchesAny reports whether a node matches one of the terms.
 func matchesAny(terms []datasets.NodeTerm, n *Node) bool {
-	fields := datasets.Labels{{Key: nodeNameField, Value: n.Name}}
+	fields := datasets.Labels{{Key: metav1.ObjectNameField, Value: n.Name}}
 	return slices.ContainsFunc(terms, func(term datasets.NodeTerm) bool {
 		return len(term.Labels)+len(term.Fields) > 0 &&
 			(&datasets.Selector{Requirements: term.Labels}).Matches(n.State.Labels) &&
@@ -63,7 +63,7 @@ func (s *Scheduler) planNodeAffinity(p *plan) {
 // namedNodes returns the names that the terms allow, and whether every term gives names.
 func namedNodes(terms []datasets.NodeTerm) (names []string, all bool) {
 	for _, term := range terms {
-		own, named := allowedValues(term.Fields, nodeNameField)
+		own, named := allowedValues(term.Fields, metav1.ObjectNameField)
 		if !named {
 			return nil, false
 		}

@@ -3,6 +3,8 @@ package scheduler
 import (
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/schedlens/schedlens/datasets"
 )
 
@@ -29,7 +31,7 @@ func (c *Cluster) namespace(name string) *namespace {
 	ns := c.objects.namespaces[name]
 	if ns == nil {
 		ns = &namespace{
-			labels:      datasets.Labels{{Key: namespaceNameLabel, Value: name}},
+			labels:      datasets.Labels{{Key: v1.LabelMetadataName, Value: name}},
 			controllers: map[controllerName]*datasets.Controller{},
 			budgets:     map[string]*Budget{},
 		}
@@ -40,8 +42,6 @@ func (c *Cluster) namespace(name string) *namespace {
 	}
 	return ns
 }
-
-const namespaceNameLabel = "kubernetes.io/metadata.name"
 
 func (c *Cluster) setNamespace(object *datasets.Namespace) {
 	ns := c.namespace(object.Name)

@@ -15,10 +15,10 @@ var assumed = [...]int64{cpu: 100, memory: 200 << 20}
 
 // markRelevant turns on the accounting rules whose value can change how a shape is counted.
 func markRelevant(r *policies.Accounting, shape *datasets.Shape) {
-	resizing := shape.ResizeInfeasible || inResize(&shape.PodLevel)
+	resizing := shape.ResizeInfeasible || shape.PodLevel.Resizing()
 	for i := range shape.Containers {
 		container := &shape.Containers[i]
-		resizing = resizing || inResize(&container.Allocation)
+		resizing = resizing || container.Allocation.Resizing()
 		if container.Sidecar {
 			r.Sidecars, r.ResidentSidecarsScored = true, true
 		}
@@ -48,8 +48,6 @@ func onlyRelevant(r, relevant policies.Accounting) policies.Accounting {
 	}
 }
 
-func inResize(a *datasets.Allocation) bool { return len(a.Actual) > 0 || len(a.Allocated) > 0 }
-
 // A demand is a template's requests as one set of accounting rules reads them.
 type demand struct {
 	// requests are indexed by resource, and may stop short of the last.
@@ -69,7 +67,7 @@ func (d *demand) of(resource int) int64 {
 func (c *Cluster) newDemand(shape *datasets.Shape, rules policies.Accounting) *demand {
 	d := &demand{requests: make([]int64, pods+1)}
 	actual := reading{Accounting: rules, shape: shape}
-	for name := range requestedNames(shape) {
+	for _, name := range requestedNames(shape) {
 		at := c.resource(name)
 		d.requests = extend(d.requests, at+1)
 		d.requests[at], _ = actual.total(name)
@@ -94,8 +92,8 @@ func (c *Cluster) newDemand(shape *datasets.Shape, rules policies.Accounting) *d
 	return d
 }
 
-// requestedNames yields each resource that any part of a shape mentions, once.
-func requestedNames(shape *datasets.Shape) func(func(string) bool) {
+// requestedNames lists each resource that any part of a shape mentions, once.
+func requestedNames(shape *datasets.Shape) []string {
 	var names []string
 	note := func(lists ...datasets.Resources) {
 		for _, list := range lists {
@@ -111,7 +109,7 @@ func requestedNames(shape *datasets.Shape) func(func(string) bool) {
 		a := &shape.Containers[i].Allocation
 		note(a.Requests, a.Actual, a.Allocated)
 	}
-	return slices.Values(names)
+	return names
 }
 
 // RequestOf returns how much of a resource a pod of some shape takes under some accounting rules.
@@ -205,7 +203,7 @@ func (r reading) containers(name string, v view) (peak int64, requested bool) {
 
 func (r reading) look(a *datasets.Allocation, name string, v view) (int64, bool) {
 	switch {
-	case v == specView || !inResize(a):
+	case v == specView || !a.Resizing():
 		return a.Requests.Lookup(name)
 	case v == actualView && len(a.Actual) > 0:
 		return a.Actual.Lookup(name)
