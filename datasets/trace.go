@@ -3,7 +3,13 @@
 //
 // The types are an allow-list: a field that neither scheduling nor autoscaling reads has no
 // place to be stored. They hold facts, such as each container's requests, and leave it to a
-// policy to say how a release reads them.
+// policy to say how a release reads them. Equal traces are stored as equal bytes, and a write
+// that fails leaves the earlier folder whole. What pods really use, and DRA devices, are not kept.
+//
+// The types start at [Trace] and [Change]. [Create] and [Open] store and read folders, the
+// Kubernetes methods turn rows back into API objects, and [Anonymize] and [Generate] make traces
+// that can be shared. [ReadText], [DecodeYAML] and [Printable] serve every package that reads what
+// people type or prints what a trace holds.
 package datasets
 
 // A PodID is a position in Trace.Pods.

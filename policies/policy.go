@@ -1,6 +1,13 @@
 // Package policies says how a scheduler and an autoscaler behave: a release, read from one
 // table of settings, with a configuration and overrides on top. The packages below it make
 // single decisions under a Policy. They read its fields and never compare version numbers.
+//
+// The table is kept by hand from upstream's source and changelogs. It has the newest known patch
+// of each minor, no provider's own changes, and rows marked as not modelled for what replays
+// cannot show.
+//
+// [Parse] turns settings and files into a recipe, which resolves against the table's rows to a
+// [Policy]. [Diff] and [Steps] compare two policies through the same rows.
 package policies
 
 import (

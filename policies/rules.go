@@ -91,8 +91,8 @@ type Scores struct {
 	BalanceSkipsBestEffort bool
 	// BalanceByImprovement scores the change in balance that the pod makes.
 	BalanceByImprovement bool
-	// ImageCountsAreCurrent weighs an image by the nodes that have it now, not by those
-	// that had it when the scored node was last updated.
+	// ImageCountsAreCurrent weighs an image by the nodes that had it when the scored node or its
+	// pods last changed. Without it, only a write to the node itself renews that number.
 	ImageCountsAreCurrent bool
 	// ImagesOfInitContainers, ImageVolumesSummed and ImageVolumesRaiseCeiling widen ImageLocality.
 	ImagesOfInitContainers, ImageVolumesSummed, ImageVolumesRaiseCeiling bool

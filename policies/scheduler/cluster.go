@@ -6,6 +6,9 @@
 //
 // Equal clusters, policies and turns give equal decisions. Dynamic resource allocation,
 // extenders and out-of-tree plugins are not modelled.
+//
+// To follow a decision, start at attempt.decide in scheduler.go. Each plugin has a file that adds
+// to a template's plan and an attempt's tests; filter.go, score.go and preempt.go run them.
 package scheduler
 
 import (
