@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
 )
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -23,6 +25,17 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
+// readBoth returns a capture's trace as it is and anonymized.
+func readBoth(t *testing.T, dir string) (trace, anonymized *datasets.Trace) {
+	t.Helper()
+	var inputs []string
+	for _, pattern := range []string{"audit*", "events*", "snapshot*"} {
+		inputs = append(inputs, must(filepath.Glob(filepath.Join(dir, pattern)))(t)...)
+	}
+	trace = must(ingest.Read(t.Context(), inputs, ingest.Options{}))(t)
+	return trace, datasets.Anonymize(trace, []byte("test key"))
+}
+
 func TestAnonymizingChangesNoDecision(t *testing.T) {
 	logs := must(filepath.Glob("../captures/*/audit.log.zst"))(t)
 	if len(logs) == 0 {
@@ -32,23 +45,34 @@ func TestAnonymizingChangesNoDecision(t *testing.T) {
 		dir := filepath.Dir(log)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			var inputs []string
-			for _, pattern := range []string{"audit*", "events*", "snapshot*"} {
-				inputs = append(inputs, must(filepath.Glob(filepath.Join(dir, pattern)))(t)...)
-			}
-			trace := must(ingest.Read(t.Context(), inputs, ingest.Options{}))(t)
-			anonymized := datasets.Anonymize(trace, []byte("test key"))
-			if diff := cmp.Diff(replay.GroupPods(trace).Of, replay.GroupPods(anonymized).Of); diff != "" {
-				t.Errorf("pods fall into other workloads (-original +anonymized):\n%s", diff)
+			trace, anonymized := readBoth(t, dir)
+			if d := cmp.Diff(replay.GroupPods(trace).Of, replay.GroupPods(anonymized).Of); d != "" {
+				t.Errorf("pods fall into other workloads (-original +anonymized):\n%s", d)
 			}
 			for _, spec := range []string{"1.29", "1.36,scoring=MostAllocated"} {
 				options := replay.Options{Policy: must(policies.Parse(spec, nil, trace.Release))(t), Seed: 7}
 				want := must(replay.Simulate(t.Context(), replay.NewScript(trace), options))(t)
 				got := must(replay.Simulate(t.Context(), replay.NewScript(anonymized), options))(t)
-				if diff := cmp.Diff(want.Outcomes, got.Outcomes); diff != "" {
-					t.Errorf("outcomes under %s (-original +anonymized):\n%s", spec, diff)
+				if d := cmp.Diff(want.Outcomes, got.Outcomes); d != "" {
+					t.Errorf("outcomes under %s (-original +anonymized):\n%s", spec, d)
 				}
 			}
 		})
+	}
+}
+
+func TestAnonymizingChangesNoScaling(t *testing.T) {
+	trace, anonymized := readBoth(t, "../captures/autoscaler-least-waste")
+	baseline := must(policies.Parse("1.34,autoscaler.expander=least-waste", nil, ""))(t)
+	candidate := must(policies.Parse("autoscaler.expander=random,autoscaler.balance-similar-node-groups=on", baseline, ""))(t)
+	request := diff.Request{Mode: diff.Simulate, Policies: diff.Pair[*policies.Policy]{Baseline: baseline, Candidate: candidate}, Seed: 7, Seeds: 1}
+	want := must(diff.Compare(t.Context(), trace, request, nil))(t)
+	got := must(diff.Compare(t.Context(), anonymized, request, nil))(t)
+	if len(must(want.LoadLoops())(t)) == 0 {
+		t.Fatal("the autoscaler did nothing")
+	}
+	groupNames := cmpopts.IgnoreFields(diff.Total{}, "Name", "Label")
+	if d := cmp.Diff(want.Totals, got.Totals, groupNames); d != "" {
+		t.Errorf("totals (-original +anonymized):\n%s", d)
 	}
 }
