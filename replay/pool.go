@@ -22,10 +22,11 @@ const sweepInterval = 30 * time.Second
 type pool struct {
 	cohorts []*cohort
 	// watchful are those that something other than free room can help.
-	watchful []*cohort
-	byKey    map[cohortKey]*cohort
-	size     int
-	offers   int64
+	watchful  []*cohort
+	relations relations
+	byKey     map[cohortKey]*cohort
+	size      int
+	offers    int64
 }
 
 // A cohort is parked pods that must all meet the same fate on the same cluster.
@@ -40,6 +41,8 @@ type cohort struct {
 	pods      []*pod // oldest first
 	// declined is the last offer made before one of its pods failed, so that it can use none up to that.
 	declined int64
+	// barred is where free room is no use to it, if that has been looked into since it was last woken.
+	barred scheduler.Barred
 }
 
 type cohortKey struct {
@@ -72,13 +75,14 @@ func (s *Simulation) park(p *pod) {
 	if c.rejectors&(byOtherPods|byStorage) != 0 || s.nominatedTo(p) != datasets.None {
 		s.pool.watch(c)
 	}
-	p.place, p.cohort = parked, c
+	p.place, p.cohort, c.barred = parked, c, scheduler.Barred{}
 	s.pool.size++
 }
 
 func (p *pool) watch(c *cohort) {
 	if !c.watchful {
 		c.watchful, p.watchful = true, append(p.watchful, c)
+		p.relations.add(c)
 	}
 }
 
@@ -106,37 +110,63 @@ func (p *pool) remove(member *pod) {
 		return
 	}
 	delete(p.byKey, c.key)
-	for _, list := range []*[]*cohort{&p.cohorts, &p.watchful} {
-		if at := slices.Index(*list, c); at >= 0 {
-			*list = slices.Delete(*list, at, at+1)
-		}
+	if p.cohorts = withoutCohort(p.cohorts, c); c.watchful {
+		p.watchful = withoutCohort(p.watchful, c)
+		p.relations.remove(c)
 	}
 }
 
-// wake requeues the parked pods that an event may help. In a crowd it asks only the watchful
-// cohorts, and only their oldest pods: if one of those binds, the next follows.
+func (p *pool) forgetBars() {
+	for _, c := range p.watchful {
+		c.barred = scheduler.Barred{}
+	}
+}
+
+func withoutCohort(list []*cohort, c *cohort) []*cohort {
+	at := slices.Index(list, c)
+	return slices.Delete(list, at, at+1)
+}
+
+// wake requeues the parked pods that an event may help. In a crowd it asks only the watchful cohorts.
 func (s *Simulation) wake(helps func(*pod) bool) {
-	var woken []*pod
 	if s.pool.crowded() {
-		for _, c := range s.pool.watchful {
-			if c.pods[0].rejectors |= c.rejectors; helps(c.pods[0]) { // it speaks for them all
-				woken = append(woken, c.pods[0])
-			}
-		}
-	} else {
-		for _, c := range s.pool.cohorts {
-			for _, p := range c.pods {
-				if helps(p) {
-					woken = append(woken, p)
-				}
+		s.wakeLeaders(s.pool.watchful, helps)
+		return
+	}
+	var woken []*pod
+	for _, c := range s.pool.cohorts {
+		for _, p := range c.pods {
+			if helps(p) {
+				woken = append(woken, p)
 			}
 		}
 	}
-	skipsSome := s.pool.crowded()
 	for _, p := range woken {
-		if s.requeue(p); skipsSome {
-			p.leads = p.cohort
+		p.cohort.barred = scheduler.Barred{}
+		s.requeue(p)
+	}
+}
+
+// wakeLeaders asks only the oldest pod of each cohort: if that one binds, the next follows.
+func (s *Simulation) wakeLeaders(cohorts []*cohort, helps func(*pod) bool) {
+	var woken []*pod
+	for _, c := range cohorts {
+		if c.pods[0].rejectors |= c.rejectors; helps(c.pods[0]) { // it speaks for them all
+			woken, c.barred = append(woken, c.pods[0]), scheduler.Barred{}
 		}
+	}
+	for _, p := range woken {
+		s.requeue(p)
+		p.leads = p.cohort
+	}
+}
+
+// wakeRelated is wake for an event that helps only the pods whose spreading or affinity counts a template.
+func (s *Simulation) wakeRelated(template *scheduler.Template, helps func(*pod) bool) {
+	if s.pool.crowded() {
+		s.wakeLeaders(s.pool.relations.concernedBy(s.Scheduler, template), helps)
+	} else {
+		s.wake(helps)
 	}
 }
 
@@ -160,7 +190,7 @@ func (s *Simulation) passOn(o *offer) {
 	}
 	var best *cohort
 	for _, c := range s.pool.cohorts {
-		if (c.cpu > max(cpu, 0) || c.memory > max(memory, 0)) && c.priority <= lowest || c.declined >= o.id ||
+		if (c.cpu > max(cpu, 0) || c.memory > max(memory, 0)) && c.priority <= lowest || c.declined >= o.id || c.barred.Has(node) ||
 			best != nil && cmp.Or(cmp.Compare(best.priority, c.priority), olderFirst(c.pods[0], best.pods[0])) > 0 {
 			continue
 		}
@@ -182,9 +212,14 @@ func (s *Simulation) couldUse(c *cohort, node *scheduler.Node) bool {
 	if !afterPreemption || !s.Scheduler.Welcomes(p.Pod, node) {
 		return false
 	}
-	if !now || s.Scheduler.Fits(p.Pod, node, s.now) || slices.ContainsFunc(node.Pods, func(q *scheduler.Pod) bool { return q.Priority() < p.Priority() }) {
+	if now && s.Scheduler.Fits(p.Pod, node, s.now) {
 		return true
 	}
+	barred := s.Scheduler.Barred(p.Pod)
+	if !barred.Has(node) && (!now || slices.ContainsFunc(node.Pods, func(q *scheduler.Pod) bool { return q.Priority() < p.Priority() })) {
+		return true
+	}
+	c.barred = barred
 	// The attempt that is skipped would have found that it now waits for something other than room.
 	c.rejectors |= byOtherPods
 	if len(p.Record.Claims) > 0 {

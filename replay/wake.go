@@ -33,7 +33,7 @@ func (s *Simulation) roomFreed(node *scheduler.Node, by *scheduler.Template, pri
 		return
 	}
 	hints, crowded := s.options.Policy.Rules.QueueingHints, s.pool.crowded()
-	s.wake(func(p *pod) bool {
+	helps := func(p *pod) bool {
 		switch {
 		case p.Priority() > priority:
 			return false
@@ -46,10 +46,16 @@ func (s *Simulation) roomFreed(node *scheduler.Node, by *scheduler.Template, pri
 			return !hints
 		}
 		return related
-	})
-	if crowded {
-		s.offerRoom(node)
 	}
+	if s.wakeRelated(by, helps); !crowded {
+		return
+	}
+	for _, nominee := range s.Scheduler.Nominations().On(node.ID) {
+		if p := s.pods[nominee.ID]; p.place == parked && helps(p) {
+			s.requeue(p)
+		}
+	}
+	s.offerRoom(node)
 }
 
 // nominationEnded follows a pod giving up its nomination to a node without taking the room.
@@ -84,7 +90,7 @@ func (s *Simulation) podEdited(p *pod, old *scheduler.Template, took datasets.Re
 // podArrived follows a pod being bound.
 func (s *Simulation) podArrived(template *scheduler.Template) {
 	if len(s.pool.watchful) > 0 {
-		s.wake(func(p *pod) bool { return s.awaits(p, template, true) })
+		s.wakeRelated(template, func(p *pod) bool { return s.awaits(p, template, true) })
 	}
 }
 
@@ -109,6 +115,7 @@ func (s *Simulation) nodeChanged(node *scheduler.Node, old *datasets.NodeState) 
 	if concerned == 0 || s.pool.size == 0 {
 		return
 	}
+	s.pool.forgetBars()
 	hints, crowded := s.options.Policy.Rules.QueueingHints, s.pool.crowded()
 	s.wake(func(p *pod) bool {
 		if p.erred {
@@ -155,6 +162,7 @@ func concernedBy(old, state *datasets.NodeState) (concerned scheduler.PluginSet)
 
 // nodeGone may remove the emptiest domain, which was holding a spread back.
 func (s *Simulation) nodeGone() {
+	s.pool.forgetBars()
 	s.wake(func(p *pod) bool { return p.rejectors.Has(policies.PodTopologySpread) })
 }
 

@@ -60,7 +60,9 @@ func (s *Simulation) tell(p *pod, kind string) string {
 	outcome := s.outcome(p)
 	switch {
 	case kind == "created" && p.Record.UID != s.Trace.Pods[s.origin(p.ID)].UID:
-		return "created by the simulation; it is not in the record"
+		return "by the simulation; it is not in the record"
+	case kind == "created":
+		return "by its owner, as in the record"
 	case kind == "nominated":
 		return "nominated to " + s.Cluster.Node(s.nominatedTo(p)).Name
 	case kind == "cleared":

@@ -19,7 +19,9 @@ type Workload struct {
 }
 
 // String returns the form "Deployment shop/web".
-func (w Workload) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
+func (w Workload) String() string {
+	return w.Kind + " " + strings.TrimPrefix(w.Namespace+"/"+w.Name, "/")
+}
 
 // A WorkloadID is a position in Workloads.All.
 type WorkloadID int32

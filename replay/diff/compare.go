@@ -14,27 +14,6 @@ import (
 	"github.com/schedlens/schedlens/replay"
 )
 
-// Mode is a way to compare.
-type Mode string
-
-// The modes.
-const (
-	// Simulate gives each policy its own cluster in virtual time.
-	Simulate Mode = "simulate"
-	// Shadow asks both policies at every recorded decision, on the recorded cluster.
-	Shadow Mode = "shadow"
-)
-
-// A Request is a comparison to make.
-type Request struct {
-	Mode     Mode                   `json:"mode"`
-	Policies Pair[*policies.Policy] `json:"policies"`
-	// WhatIf changes the candidate's cluster or workload, or is nil.
-	WhatIf *WhatIf `json:"whatIf,omitempty"`
-	Seed   uint64  `json:"seed"`
-	Seeds  int     `json:"seeds"`
-}
-
 // An influence acts on the simulations beside the scheduler, as the autoscaler or a what-if does.
 type influence interface {
 	// enter adds to the options of one simulation; several may be entered at once. Shown is true of
@@ -105,11 +84,11 @@ func Compare(ctx context.Context, trace *datasets.Trace, request Request, progre
 
 // run makes all the replays, with some other work if that is not nil, and fills r from them.
 func (c *comparison) run(ctx context.Context, r *Run, progress func(float64), other func(context.Context) error) error {
-	measures := make([]Pair[[]measure], 1+c.Seeds)
-	meter := newMeter(2*len(measures), progress)
+	trials := make([]trial, 1+c.Seeds)
+	meter := newMeter(2*len(trials), progress)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	c.startShown(ctx, group, &measures[0], meter)
+	c.startShown(ctx, group, &trials[0], meter)
 	group.Go(func() error {
 		if c.workloads = replay.GroupPods(c.script.Trace); other == nil {
 			return nil
@@ -119,7 +98,7 @@ func (c *comparison) run(ctx context.Context, r *Run, progress func(float64), ot
 	for i := range c.Seeds {
 		for _, side := range Sides {
 			group.Go(func() (err error) {
-				_, *measures[i+1].Of(side), err = c.simulate(ctx, side, false, scheduler.Mix(c.Seed, uint64(i)), meter.part())
+				_, err = c.simulate(ctx, &trials[i+1], side, false, scheduler.Mix(c.Seed, uint64(i)), meter.part())
 				return err
 			})
 		}
@@ -127,19 +106,19 @@ func (c *comparison) run(ctx context.Context, r *Run, progress func(float64), ot
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	c.fill(r, measures)
+	c.fill(r, trials)
 	return nil
 }
 
 // startShown starts the pair of replays whose pods are compared.
-func (c *comparison) startShown(ctx context.Context, group *errgroup.Group, measures *Pair[[]measure], meter *meter) {
+func (c *comparison) startShown(ctx context.Context, group *errgroup.Group, t *trial, meter *meter) {
 	if c.Mode == Shadow {
-		group.Go(func() error { return c.shadow(ctx, measures) })
+		group.Go(func() error { return c.shadow(ctx, t) })
 		return
 	}
 	for _, side := range []Side{Candidate, Baseline} { // the candidate also asks the baseline, and takes longer
 		group.Go(func() (err error) {
-			*c.shown.Of(side), *measures.Of(side), err = c.simulate(ctx, side, true, c.Seed, meter.part())
+			*c.shown.Of(side), err = c.simulate(ctx, t, side, true, c.Seed, meter.part())
 			return err
 		})
 	}
@@ -162,20 +141,21 @@ func (c *comparison) options(side Side, shown bool, seed uint64) (replay.Options
 	return options, after
 }
 
-func (c *comparison) simulate(ctx context.Context, side Side, shown bool, seed uint64, progress func(float64)) (*view, []measure, error) {
+func (c *comparison) simulate(ctx context.Context, t *trial, side Side, shown bool, seed uint64, progress func(float64)) (*view, error) {
 	options, after := c.options(side, shown, seed)
 	options.Progress = progress
 	result, err := replay.Simulate(ctx, c.script, options)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	v := newView(options.Trace, options.Policy, result)
 	measures := append(v.measure(), v.packing()...)
 	for _, more := range after {
 		measures = append(measures, more(result)...)
 	}
+	t.finish(side, v, measures)
 	progress(1)
-	return v, measures, nil
+	return v, nil
 }
 
 // A meter adds up the progress of parallel parts.

@@ -4,21 +4,15 @@ import (
 	"testing"
 
 	"github.com/schedlens/schedlens/datasets"
-	"github.com/schedlens/schedlens/policies"
 )
 
 func request(tb testing.TB, trace *datasets.Trace, baseline, candidate string) Request {
 	tb.Helper()
-	b, err := policies.Parse(baseline, nil, trace.Release)
+	both, err := ParsePolicies(Pair[string]{baseline, candidate}, trace.Release)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	c, err := policies.Parse(candidate, b, trace.Release)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	b, c = policies.AlignAutoscaler(b, c)
-	return Request{Mode: Simulate, Policies: Pair[*policies.Policy]{b, c}, Seed: 1}
+	return Request{Mode: Simulate, Policies: both, Seed: 1}
 }
 
 func generate(tb testing.TB, recipe datasets.Recipe) *datasets.Trace {
@@ -64,5 +58,19 @@ func BenchmarkHistory(b *testing.B) {
 				b.ReportMetric(float64(run.Diffs), "diffs")
 			}
 		})
+	}
+}
+
+// BenchmarkLostZone leaves every workload that must spread over zones stranded for most of a week.
+func BenchmarkLostZone(b *testing.B) {
+	trace := generate(b, datasets.Recipe{Workload: "week", Pods: 300_000, Seed: 1})
+	r := request(b, trace, "", "")
+	r.WhatIf = &WhatIf{Name: "outage", Text: "- at: 1h\n  loseNodes: {zone: " + trace.NodeStates[0].Zone() + "}\n"}
+	for b.Loop() {
+		run, err := Compare(b.Context(), trace, r, nil)
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(run.Decisions.Candidate), "decisions")
 	}
 }

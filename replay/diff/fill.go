@@ -7,16 +7,20 @@ import (
 )
 
 // fill turns the finished replays into a run.
-func (c *comparison) fill(r *Run, measures []Pair[[]measure]) {
+func (c *comparison) fill(r *Run, trials []trial) {
+	measures := make([]Pair[[]measure], len(trials))
+	for i := range trials {
+		measures[i] = trials[i].measures
+	}
 	trace := c.script.Trace
-	r.Mode, r.Seed, r.Seeds, r.Totals = c.Mode, c.Seed, c.Seeds, totals(measures)
+	r.Mode, r.Seed, r.Seeds, r.Totals, r.WaitCurve = c.Mode, c.Seed, c.Seeds, totals(measures), trials[0].curve
 	r.Trace = TraceFacts{trace.Meta, len(trace.Pods), len(trace.Nodes)}
 	if c.WhatIf != nil {
 		r.WhatIf = c.WhatIf.Name
 	}
 	for _, side := range Sides {
 		v := *c.shown.Of(side)
-		*r.Policies.Of(side), *r.Decisions.Of(side), *r.WaitCurve.Of(side) = (*c.Policies.Of(side)).String(), v.Attempts, waitCurve(v)
+		*r.Policies.Of(side), *r.Decisions.Of(side) = (*c.Policies.Of(side)).String(), v.Attempts
 		r.nodes.rows = v.appendNodes(r.nodes.rows, side)
 	}
 	for _, d := range c.differences {

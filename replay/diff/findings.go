@@ -34,6 +34,8 @@ type Finding struct {
 	Delayed   int32 `json:"delayed" parquet:"delayed"`
 	Moved     int32 `json:"moved" parquet:"moved"`
 	Improved  int32 `json:"improved" parquet:"improved"`
+	// Added counts the moved pods that the baseline never had, such as replacements and new replicas.
+	Added int32 `json:"added" parquet:"added"`
 	// StrandedDirect counts the stranded pods on which the policies themselves disagree; losing a race
 	// for room is not that. OverBudget counts the preempted ones whose loss broke a disruption budget.
 	StrandedDirect int32 `json:"strandedDirect" parquet:"stranded_direct"`
@@ -162,6 +164,9 @@ func (f *Finding) count(d *Diff, p *pairing) {
 	if d.Direct {
 		f.Direct++
 	}
+	if d.Harm == Moved && d.Baseline.Fate == replay.Absent {
+		f.Added++
+	}
 	if d.Harm == Delayed {
 		f.LongestDelay = max(f.LongestDelay, d.Candidate.WaitSeconds-d.Baseline.WaitSeconds)
 	}
@@ -254,7 +259,8 @@ func (f *Finding) headline() string {
 	} else if f.concentrated() {
 		parts = append(parts, fmt.Sprintf("on %s instead of %d", Count(k.Nodes, "node"), b.Nodes))
 	}
-	add(f.Moved, "moved")
+	add(f.Moved-f.Added, "moved")
+	add(f.Added, "new")
 	add(f.Improved, "better off")
 	return strings.Join(parts, ", ")
 }

@@ -77,7 +77,7 @@ type Summary struct {
 	// Notes are things that the reader must know to read the rest, each a sentence.
 	Notes []string `json:"notes"`
 
-	// Timeline samples the window evenly. WaitCurve has the waits of the pods that were bound, in
+	// Timeline samples the window evenly. WaitCurve has the waits of the pods that both sides bound, in
 	// seconds, at each percentile from 0 to 100, or is empty if none was.
 	Timeline  []Sample        `json:"timeline"`
 	WaitCurve Pair[[]float64] `json:"waitCurve"`

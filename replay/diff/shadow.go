@@ -11,7 +11,7 @@ import (
 )
 
 // shadow makes the shown pair by asking both policies at each recorded decision.
-func (c *comparison) shadow(ctx context.Context, measures *Pair[[]measure]) (err error) {
+func (c *comparison) shadow(ctx context.Context, t *trial) (err error) {
 	var results Pair[*replay.Result]
 	results.Baseline, results.Candidate, err = shadow.Compare(ctx, c.script, c.Policies.Baseline, c.Policies.Candidate, c.rivalry(), c.Seed)
 	if err != nil {
@@ -19,7 +19,8 @@ func (c *comparison) shadow(ctx context.Context, measures *Pair[[]measure]) (err
 	}
 	for _, side := range Sides {
 		v := newView(c.script.Trace, *c.Policies.Of(side), *results.Of(side))
-		*c.shown.Of(side), *measures.Of(side) = v, v.measure()
+		*c.shown.Of(side) = v
+		t.finish(side, v, v.measure())
 	}
 	return nil
 }

@@ -65,14 +65,3 @@ func (s *spans) peaks(samples []Sample, field func(*Sample) *int32) {
 		*field(&samples[i]) = peak
 	}
 }
-
-func waitCurve(v *view) []float64 {
-	if len(v.waits) == 0 {
-		return nil
-	}
-	curve := make([]float64, 101)
-	for percent := range curve {
-		curve[percent] = percentile(v.waits, percent)
-	}
-	return curve
-}

@@ -9,7 +9,7 @@ import (
 	"github.com/schedlens/schedlens/replay"
 )
 
-// The names of the totals that every run has. The last three need simulate mode: in shadow mode no
+// The names of the totals that runs have. The last three need simulate mode: in shadow mode no
 // answer is carried out, so the replicas of a workload may all pick the same node.
 const (
 	TotalStranded   = "stranded"
@@ -115,14 +115,14 @@ func oneSided(differences []float64) bool {
 	return min(up, down) == 0 && up+down >= FewestSeeds
 }
 
+// podMeasures is the number of measures that measure returns.
+const podMeasures = 5
+
 func (v *view) measure() []measure {
 	var stranded, overBudget float64
 	var lost [replay.Orphaned + 1]float64
 	for id := range v.Outcomes {
 		o := &v.Outcomes[id]
-		if o.Fate == replay.Bound {
-			v.waits = append(v.waits, o.Bound.Sub(o.Created).Seconds())
-		}
 		if o.Stranded() {
 			stranded++
 		}
@@ -131,25 +131,13 @@ func (v *view) measure() []measure {
 		}
 		lost[o.Loss]++
 	}
-	slices.Sort(v.waits)
 	return []measure{
 		{TotalStranded, "pods that never got a node", Items, stranded},
 		{TotalPreempted, "pods preempted", Items, lost[replay.Preempted]},
 		{TotalOverBudget, "pods preempted over budget", Items, overBudget},
 		{TotalDisrupted, "pods lost with their node", Items, lost[replay.Drained] + lost[replay.Expelled] + lost[replay.Orphaned]},
 		{TotalScaledDown, "pods evicted by scale-down", Items, lost[replay.ScaledDown]},
-		{TotalWaitP50, "wait for a node, p50", Time, percentile(v.waits, 50)},
-		{TotalWaitP99, "wait for a node, p99", Time, percentile(v.waits, 99)},
-		{TotalWaitWorst, "wait for a node, worst", Time, percentile(v.waits, 100)},
 	}
-}
-
-// percentile returns the nearest-rank percentile of sorted values, or 0 if there are none.
-func percentile(sorted []float64, percent int) float64 {
-	if len(sorted) == 0 {
-		return 0
-	}
-	return sorted[max(0, int(math.Ceil(float64(len(sorted)*percent)/100))-1)]
 }
 
 // packing says how tightly pods sit. A node is in use while it has a pod that a drain would move.
@@ -188,9 +176,12 @@ func (v *view) packing() []measure {
 			}
 		}
 	}
-	return []measure{
+	measures := []measure{
 		{TotalNodesInUse, "nodes in use at the end", Items, inUse},
 		{TotalUnderused, "nodes in use, under half full", Items, underused},
-		{TotalBusyHours, "hours that nodes had pods", NodeHours, busy.Sub(0).Hours()},
 	}
+	if v.trace.Logged { // from a snapshot each side runs for as long as it needs
+		measures = append(measures, measure{TotalBusyHours, "hours that nodes had pods", NodeHours, busy.Sub(0).Hours()})
+	}
+	return measures
 }

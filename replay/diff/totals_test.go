@@ -28,12 +28,14 @@ func TestLuckIsRarelyMarkedAsChange(t *testing.T) {
 	for range comparisons {
 		runs := make([]Pair[[]measure], 1+seeds)
 		for i := range runs {
+			var pair trial
 			for _, side := range Sides {
 				seed++
-				if _, *runs[i].Of(side), err = c.simulate(t.Context(), side, false, seed, func(float64) {}); err != nil {
+				if _, err := c.simulate(t.Context(), &pair, side, false, seed, func(float64) {}); err != nil {
 					t.Fatal(err)
 				}
 			}
+			runs[i] = pair.measures
 		}
 		for _, total := range totals(runs) {
 			if all++; total.Changed {
@@ -69,5 +71,20 @@ func TestChange(t *testing.T) {
 		if got := totals(runs)[0].Change(); got != want {
 			t.Errorf("differences %v are written %q, want %q", differences, got, want)
 		}
+	}
+}
+
+func TestWaitsAreComparedOverThePodsThatBothSidesBind(t *testing.T) {
+	bound := func(seconds datasets.Time) replay.Outcome {
+		return replay.Outcome{Fate: replay.Bound, Created: 1, Bound: 1 + seconds*1e6}
+	}
+	var pair trial
+	for side, outcomes := range [][]replay.Outcome{Baseline: {bound(1), {Fate: replay.Pending}}, Candidate: {bound(2), bound(900)}} {
+		v := &view{Result: &replay.Result{Outcomes: outcomes}, trace: &datasets.Trace{Pods: make([]datasets.Pod, 2)}}
+		pair.finish(Side(side), v, v.measure())
+	}
+	summary := Summary{Totals: totals([]Pair[[]measure]{pair.measures})}
+	if got := summary.Total(TotalWaitWorst).Pair; got != (Pair[float64]{1, 2}) {
+		t.Errorf("the worst waits are %v, want 1 and 2: the rescued pod does not count", got)
 	}
 }

@@ -3,9 +3,9 @@ package diff
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/shadow"
 )
@@ -83,9 +83,11 @@ func (c *comparison) judgeTrust(r *Run) {
 	if r.Decisions.Baseline+r.Decisions.Candidate == 0 && len(r.Findings) == 0 && c.WhatIf == nil {
 		t.Doubts = append(t.Doubts, "The trace gives the scheduler nothing to decide. Use a window in which pods were created.")
 	}
-	before, after := c.Policies.Baseline.NotModelled(), c.Policies.Candidate.NotModelled()
-	if !slices.Equal(before, after) {
-		t.Doubts = append(t.Doubts, "The policies differ in plugins or extenders that are not modelled.")
+	// A change that merely comes with a release is listed among the settings, and no more.
+	for _, d := range c.differences {
+		if d.Release.IsZero() && !d.Modelled && d.Effect != policies.AffectsMessages {
+			t.Doubts = append(t.Doubts, fmt.Sprintf("The policies differ in %s (%s -> %s), which is not modelled.", d.Setting, d.From, d.To))
+		}
 	}
 	if c.Mode == Shadow {
 		c.noteUnseen(r)

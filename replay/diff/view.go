@@ -13,8 +13,6 @@ type view struct {
 	trace *datasets.Trace
 	nodes []*replay.NodeLife // the latest stay, by NodeID; nil for a node that never came
 	sizes []size             // by ShapeID
-	// waits are those of the pods that the policy bound, in seconds, sorted.
-	waits []float64
 }
 
 type size struct{ cpu, memory int64 }

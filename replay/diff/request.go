@@ -1,0 +1,59 @@
+package diff
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
+)
+
+// Mode is a way to compare.
+type Mode string
+
+// The modes.
+const (
+	// Simulate gives each policy its own cluster in virtual time.
+	Simulate Mode = "simulate"
+	// Shadow asks both policies at every recorded decision, on the recorded cluster.
+	Shadow Mode = "shadow"
+)
+
+// The usual and the highest number of further seeds.
+const (
+	DefaultSeeds = 10
+	MostSeeds    = 1000
+)
+
+// A Request is a comparison to make.
+type Request struct {
+	Mode     Mode                   `json:"mode"`
+	Policies Pair[*policies.Policy] `json:"policies"`
+	// WhatIf changes the candidate's cluster or workload, or is nil.
+	WhatIf *WhatIf `json:"whatIf,omitempty"`
+	Seed   uint64  `json:"seed"`
+	Seeds  int     `json:"seeds"`
+}
+
+// ParsePolicies resolves both sides: the baseline from the recorded release, and the candidate from
+// the baseline.
+func ParsePolicies(specs Pair[string], recorded string) (p Pair[*policies.Policy], err error) {
+	if p.Baseline, err = policies.Parse(specs.Baseline, nil, recorded); err != nil {
+		return p, fmt.Errorf("%s: %w", Baseline, err)
+	}
+	if p.Candidate, err = policies.Parse(specs.Candidate, p.Baseline, recorded); err != nil {
+		return p, fmt.Errorf("%s: %w", Candidate, err)
+	}
+	p.Baseline, p.Candidate = policies.AlignAutoscaler(p.Baseline, p.Candidate)
+	return p, nil
+}
+
+// ReadWhatIf reads a what-if file, and checks all that it can without a trace.
+func ReadWhatIf(path string) (*WhatIf, error) {
+	text, err := datasets.ReadText(path)
+	if err != nil {
+		return nil, fmt.Errorf("what-if: %w", err)
+	}
+	whatIf := &WhatIf{Name: filepath.Base(path), Text: string(text)}
+	return whatIf, whatIf.Check()
+}
