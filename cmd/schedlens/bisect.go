@@ -24,7 +24,7 @@ With a pod, name the first step that changes its node, or whether it is bound or
 one, show what each step changes against the step before it.`,
 		Example: `  schedlens bisect audit.log --candidate 1.37
   schedlens bisect audit.log --candidate 1.37 shop/web-6d5f7c9b8-k2x7p`,
-		Args: cobra.MinimumNArgs(1),
+		Args: cobra.MatchAll(operands(traceOperand), refusePodFirst),
 	}
 	sides, in, output := sideFlags(command), traceFlags(command), outputFlag(command)
 	cobra.CheckErr(command.MarkFlagRequired("candidate"))

@@ -10,22 +10,26 @@ import (
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
+// stepColumn leaves room for a release. A setting gets a line of its own.
+const stepColumn = 12
+
 func printBisection(out io.Writer, b *diff.Bisection) error {
 	g := newGlossary(out)
+	entry := func(step, text string) { g.hang("  "+step+" ", stepColumn, text) }
 	g.heading(fmt.Sprintf("From %s to %s", b.Policies.Baseline, b.Policies.Candidate))
 	if len(b.Steps) == 0 {
-		g.entry("", "The two policies are identical.")
+		entry("", "The two policies are identical.")
 	}
 	for i := range b.Steps {
 		step := &b.Steps[i]
-		g.entry(step.Label, stepOutcome(step))
+		entry(step.Label, stepOutcome(step))
 		for _, use := range step.Settings {
 			if use.Exercised > 0 && use.Effect == policies.AffectsDecisions {
-				g.entry("", fmt.Sprintf("%s: %s (%s)", use.Setting, use.Meaning, use.Use()))
+				entry("", fmt.Sprintf("%s: %s (%s)", use.Setting, use.Meaning, use.Use()))
 			}
 		}
 		if worst := step.Worst; worst != nil && worst.Harm < diff.Moved {
-			g.entry("", datasets.Printable(fmt.Sprintf("worst: %s, %s", worst.Workload, worst.Headline)))
+			entry("", datasets.Printable(fmt.Sprintf("worst: %s, %s", worst.Workload, worst.Headline)))
 		}
 	}
 	switch pod := datasets.Printable(b.Pod); {

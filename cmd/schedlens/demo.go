@@ -52,7 +52,7 @@ func newDemo() *cobra.Command {
 		Short:     "Replay a bundled capture of a real cluster",
 		Long:      long,
 		Example:   "  schedlens demo\n  schedlens demo upgrade --explore\n  schedlens demo --out demo-run",
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      optionalWord,
 		ValidArgs: names,
 	}
 	results := resultFlags(command)

@@ -49,7 +49,10 @@ Give a UID to pick another.
 		Example: `  schedlens explain audit.log shop/web-7c9d8f6b5-x2k4p
   schedlens explain last-week/ shop/db-0 --policy 1.36 --all
   schedlens explain upgrade/ shop/web-7c9d8f6b5-x2k4p --reproduce repro/`,
-		Args: cobra.MinimumNArgs(2),
+		Args: cobra.MatchAll(operands(
+			operand{"TRACE or RUN...", "a run, a dataset, or audit logs, events and snapshots"},
+			operand{"NAMESPACE/POD", "the pod to explain, after the trace or the run"},
+		), refusePodFirst),
 	}
 	in, spec, f := traceFlags(command), policyFlag(command), &explainFlags{output: outputFlag(command)}
 	command.Flags().BoolVar(&f.all, "all", false, "list every node, timeline entry and cause, not only the most telling")

@@ -25,13 +25,8 @@ of the candidate and replays, ? lists every key and q quits.
 If standard output is not a terminal, the run's summary is printed instead.`,
 		Example: `  schedlens replay audit.log --candidate 1.36 --out upgrade
   schedlens explore upgrade`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageErrorf("name one run, a folder made by schedlens replay --out; or try schedlens demo --explore")
-			}
-			return nil
-		},
-		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		Args:              operands(runOperand),
+		ValidArgsFunction: completeFolder,
 		RunE: func(command *cobra.Command, args []string) error {
 			run, err := diff.Open(command.Context(), args[0])
 			if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -21,7 +22,7 @@ func newExport() *cobra.Command {
 	var table, path string
 	command := &cobra.Command{
 		Use:   "export RUN|DATASET --table NAME",
-		Short: "Write one table of a run or a dataset as JSON Lines, CSV, Arrow or Parquet",
+		Short: "Write one table as JSON Lines, CSV, Arrow or Parquet",
 		Long: `Write one table of a run or a dataset as JSON Lines, CSV, Arrow or Parquet.
 
 Without --table, the error lists the folder's tables. A run has its trace's tables as well
@@ -30,21 +31,22 @@ In CSV, a nested column holds JSON, and text that a spreadsheet would take for a
 gets a leading apostrophe.
 
 The tables are plain Parquet files, so DuckDB and pandas can also read them in place.`,
-		Example: `  schedlens export run --table outcomes | jq 'select(.preempted)'
-  schedlens export run --table diffs --out diffs.csv
-  schedlens export dataset --table pods --format arrow > pods.arrow`,
-		Args: cobra.ExactArgs(1),
+		Example: `  schedlens export upgrade --table outcomes | jq 'select(.preempted)'
+  schedlens export upgrade --table diffs --out diffs.csv
+  schedlens export week --table pods --format arrow > pods.arrow`,
+		Args:              operands(operand{"RUN or DATASET", "a folder made by 'schedlens replay --out' or 'schedlens ingest'"}),
+		ValidArgsFunction: completeFolder,
 	}
-	command.Flags().StringVar(&table, "table", "", "the table to write, such as outcomes, diffs, pods or nodes")
-	command.Flags().StringVar(&path, "out", "", "write to this file, whose extension picks the format, instead of stdout")
-	chosen := choiceFlag(command, "format", "", "the format to write", string(export.JSONL), string(export.CSV), string(export.Arrow), string(export.Parquet))
+	command.Flags().StringVar(&table, "table", "", "the `name` of the table to write, such as outcomes, diffs, pods or nodes")
+	command.Flags().StringVar(&path, "out", "", "write to this `file`, whose extension picks the format, instead of stdout")
+	format := formatFlag(command, string(export.JSONL), string(export.CSV), string(export.Arrow), string(export.Parquet))
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("table", completeTable))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		format := export.FormatOf(path)
-		if command.Flags().Changed("format") {
-			format = export.Format(chosen.value)
+		chosen := cmp.Or(export.Format(format()), export.FormatOf(path))
+		if chosen == "json" {
+			chosen = export.JSONL
 		}
-		return exportTable(command, args[0], table, format, path)
+		return exportTable(command, args[0], table, chosen, path)
 	}
 	return command
 }
@@ -84,8 +86,8 @@ func storedTable(folder *datasets.Folder, name string) (string, error) {
 	case name == "":
 		return "", usageErrorf("choose a table with --table: %s", strings.Join(tables, ", "))
 	}
-	hint := ""
-	if folder.Kind == datasets.Dataset {
+	hint := datasets.Suggest(name, tables)
+	if folder.Kind == datasets.Dataset && hint == "" {
 		hint = "\nOutcomes and diffs are in a run, which 'schedlens replay --out RUN' writes."
 	}
 	return "", usageErrorf("the %s %s has no table %q; it has %s%s", folder.Kind, folder.Dir, name, strings.Join(tables, ", "), hint)

@@ -44,7 +44,7 @@ node groups that autoscaler=on would scale, with what was inferred, what was ass
 
 The exit status is 4 if the trace cannot be replayed, as with a log that has no bodies.`,
 		Example: "  schedlens info audit.log snapshot.json\n  schedlens info last-week/ -o json | jq .release",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    operands(traceOperand),
 	}
 	in, spec, output := traceFlags(command), policyFlag(command), outputFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {

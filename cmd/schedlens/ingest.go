@@ -41,7 +41,7 @@ to replay, as with a log that has no bodies, nothing is written and the exit sta
 		Example: `  schedlens ingest /var/log/kubernetes/audit/ snapshot.json --out week
   schedlens ingest gke-export.json --cluster prod --since 24h --out day
   schedlens ingest week --anonymize --out shareable`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands(operand{"INPUT...", "files or folders of audit logs, events and snapshots, or - for stdin"}),
 	}
 	in, output := traceFlags(command), outputFlag(command)
 	out := command.Flags().String("out", "", "write the dataset to this `folder`")

@@ -9,8 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
-
-	"github.com/schedlens/schedlens/datasets"
 )
 
 // A choice is a flag that takes one of a few words. The first is the default.
@@ -32,7 +30,7 @@ func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("choose one of %s%s", strings.Join(c.allowed, ", "), datasets.Suggest(value, c.allowed))
+		return chooseOne(value, c.allowed)
 	}
 	c.value = value
 	return nil
@@ -41,6 +39,27 @@ func (c *choice) Set(value string) error {
 // outputFlag declares -o, which every command that prints a result has.
 func outputFlag(command *cobra.Command) *choice {
 	return choiceFlag(command, "output", "o", "print the result as text or JSON", "text", "json")
+}
+
+// formatFlag declares --format, and -o as another name for it that always takes json. The function
+// that it returns gives the format that was named, or "".
+func formatFlag(command *cobra.Command, formats ...string) func() string {
+	format := choiceFlag(command, "format", "", "the format to write", formats...)
+	if !slices.Contains(formats, "json") {
+		formats = append(slices.Clone(formats), "json")
+	}
+	output := choiceFlag(command, "output", "o", "the `format` to write, as with --format", formats...)
+	command.Flags().Lookup("output").DefValue = ""
+	command.MarkFlagsMutuallyExclusive("format", "output")
+	return func() string {
+		switch {
+		case command.Flags().Changed("format"):
+			return format.value
+		case command.Flags().Changed("output"):
+			return output.value
+		}
+		return ""
+	}
 }
 
 // printResult writes result to stdout as JSON or, through text, for a person.

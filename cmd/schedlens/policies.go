@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,18 +25,8 @@ func newPolicies() *cobra.Command {
 		Example: `  schedlens policies list releases
   schedlens policies show 1.34,scheduler-config.yaml
   schedlens policies diff 1.33 1.36`,
-		SuggestionsMinimumDistance: 2,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
-				return fmt.Errorf("unknown command %q; did you mean %s?", args[0], similar[0])
-			}
-			return fmt.Errorf("unknown command %q; choose list, show or diff", args[0])
-		},
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
+	requireSubcommand(command)
 	command.AddCommand(newPoliciesList(), newPoliciesShow(), newPoliciesDiff())
 	return command
 }
@@ -83,7 +72,7 @@ func newPoliciesList() *cobra.Command {
 and the feature gates that a policy can set. An argument picks one of the three.`,
 		Example:   "  schedlens policies list releases\n  schedlens policies list settings -o json",
 		ValidArgs: []string{"releases", "settings", "gates"},
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      optionalWord,
 	}
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -128,7 +117,7 @@ func newPoliciesShow() *cobra.Command {
 		Long: "Show how a policy resolves: first what differs from its release's defaults, then every setting.\n" +
 			"A policy that names no release is shown under the newest.\n\n" + policyHelp,
 		Example:           "  schedlens policies show 1.34.3\n  schedlens policies show 1.29,scheduler-config.yaml,nomination=retained",
-		Args:              cobra.ExactArgs(1),
+		Args:              operands(operand{"POLICY", "a release, a file or setting=value, joined by commas"}),
 		ValidArgsFunction: completePolicyArguments(1),
 	}
 	output := outputFlag(command)
@@ -156,7 +145,7 @@ func newPoliciesDiff() *cobra.Command {
 		Long: "Show each setting on which two policies disagree, and the release that changed it.\n" +
 			"As in a replay, the candidate starts from the baseline and keeps its files and settings.\n\n" + policyHelp,
 		Example:           "  schedlens policies diff 1.33 1.36\n  schedlens policies diff 1.34 most-allocated.yaml",
-		Args:              cobra.ExactArgs(2),
+		Args:              operands(operand{"BASELINE", "the policy to start from, such as 1.34"}, operand{"CANDIDATE", "the policy to lay over the baseline, such as 1.36"}),
 		ValidArgsFunction: completePolicyArguments(2),
 	}
 	output := outputFlag(command)

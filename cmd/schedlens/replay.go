@@ -39,15 +39,17 @@ and stored. To fail on harm, pass the stored run to "schedlens report --gate def
   schedlens replay week/ --baseline scheduler.yaml --candidate 1.36 --out upgrade
   schedlens replay week/ --candidate scoring=MostAllocated,autoscaler=on
   schedlens replay snapshot.json --baseline 1.34 --what-if lose-zone.yaml`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands(traceOperand),
 	}
 	sides, in, results := sideFlags(command), traceFlags(command), resultFlags(command)
 	mode := choiceFlag(command, "mode", "", "give each policy its own cluster, or ask both on the recorded one", string(diff.Simulate), string(diff.Shadow))
 	whatIf := command.Flags().String("what-if", "", "change the candidate's cluster or workload as this `file` says")
 	seeds := command.Flags().Uint("seeds", defaultSeeds, "the `number` of further paired runs that tell change from luck")
-	command.MarkFlagsOneRequired("candidate", "what-if")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if !command.Flags().Changed("candidate") && *whatIf == "" {
+			return usageErrorf("missing --candidate or --what-if: the change to try, such as --candidate 1.36")
+		}
 		if *seeds > mostSeeds {
 			return usageErrorf("--seeds %d is over the limit of %d; the default of %d is enough to tell change from luck", *seeds, mostSeeds, defaultSeeds)
 		}

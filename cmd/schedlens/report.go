@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,21 +39,15 @@ The exit status is 4 if there is not enough evidence. A failed gate gives 3 only
 		Example: `  schedlens report upgrade --out upgrade.html
   schedlens report upgrade --gate default --format markdown > comment.md
   schedlens report shard-1 shard-2 --gate gate.yaml --out junit.xml`,
-		Args: cobra.MinimumNArgs(1),
+		Args:              operands(operand{"RUN...", runOperand.meaning}),
+		ValidArgsFunction: completeFolder,
 	}
-	format := choiceFlag(command, "format", "", "the format to write",
-		string(report.Text), string(report.Markdown), string(report.HTML), string(report.JSON), string(report.JUnit))
-	output, judge := outputFlag(command), gateFlag(command)
+	format := formatFlag(command, string(report.Text), string(report.Markdown), string(report.HTML), string(report.JSON), string(report.JUnit))
+	judge := gateFlag(command)
 	path := command.Flags().String("out", "", "write to this `file`, whose extension picks the format, instead of stdout")
-	command.MarkFlagsMutuallyExclusive("format", "output")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		chosen := report.FormatOf(*path)
-		if command.Flags().Changed("format") {
-			chosen = report.Format(format.value)
-		} else if command.Flags().Changed("output") {
-			chosen = report.Format(output.value)
-		}
+		chosen := cmp.Or(report.Format(format()), report.FormatOf(*path))
 		if err := judge.load(command); err != nil {
 			return err
 		}

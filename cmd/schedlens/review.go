@@ -46,7 +46,7 @@ that of "schedlens report". A shard gives no verdict: pass the shards' folders t
   schedlens review plan.yaml --shard 1/2 --out shard-1
   schedlens review plan.yaml --shard 2/2 --out shard-2
   schedlens report shard-1 shard-2 --out fleet.html`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(operand{"PLAN", "a YAML file that lists clusters and candidates"}),
 	}
 	out := command.Flags().String("out", "review", "keep the review in this `folder`")
 	shard := command.Flags().String("shard", "", "replay only share `I/N` of the clusters, with I from 1 to N or from 0 to N-1")
@@ -103,8 +103,8 @@ func (s shardResult) end(command *cobra.Command, output *choice) error {
 // carryOut works from the plan's folder, so that runs name their inputs as the plan does, wherever
 // that folder is mounted.
 func carryOut(command *cobra.Command, path string, options fleet.Options) (done shardResult, err error) {
-	if _, err := os.Stat(path); err != nil {
-		return done, err
+	if info, err := os.Stat(path); err != nil || info.IsDir() {
+		return done, fmt.Errorf("%s is not a file; a plan is YAML that lists clusters and candidates, as 'schedlens review --help' shows", path)
 	}
 	if err := os.Chdir(filepath.Dir(path)); err != nil {
 		return done, err

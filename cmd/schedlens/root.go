@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,7 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 gate failed, 4 not enough evidenc
 		SilenceErrors: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			// Cobra checks these only after this hook.
-			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+			if err := errors.Join(checkRequiredFlags(command), command.ValidateFlagGroups()); err != nil {
 				return err
 			}
 			started()
@@ -46,19 +47,68 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 gate failed, 4 not enough evidenc
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl schedlens"}
 	}
-	root.SetFlagErrorFunc(suggestFlag)
+	root.SetFlagErrorFunc(adviseOnFlag)
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
+	addBuiltins(root)
+	root.SetArgs(commandLine())
 	return root
 }
 
-func suggestFlag(command *cobra.Command, err error) error {
+// addBuiltins adds cobra's own commands, and makes them as strict about a typo as the others.
+func addBuiltins(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Example = "  schedlens help replay"
+			command.Args = func(_ *cobra.Command, args []string) error {
+				topic, rest, _ := root.Find(args) // its error is for the words that are left over
+				if len(rest) > 0 && topic.HasSubCommands() {
+					return unknownCommand(topic, rest[0])
+				}
+				return nil
+			}
+		case "completion":
+			command.Short, command.Example = "Print the completion script for a shell", "  source <(schedlens completion bash)"
+			requireSubcommand(command)
+		}
+	}
+}
+
+// commandLine returns the arguments. kubectl completes a plugin's by running kubectl_complete-NAME with them.
+func commandLine() []string {
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
+		return append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...)
+	}
+	return os.Args[1:]
+}
+
+// adviseOnFlag adds to a mistake in a flag what was probably meant.
+func adviseOnFlag(command *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		flag, value := invalid.GetFlag(), invalid.GetValue()
+		switch {
+		case errors.Is(err, strconv.ErrSyntax) && flag.Value.Type() != "bool":
+			return fmt.Errorf("--%s takes a whole number, 0 or more, not %q", flag.Name, value)
+		case flag.Name != "output" || command.Flags().Lookup("out") == nil:
+			return err
+		case (value == "html" || value == "markdown" || value == "junit") && command.Flags().Lookup("format") == nil:
+			return fmt.Errorf("%w\n'schedlens report RUN --format %s' writes that, from a stored run", err, value)
+		}
+		return fmt.Errorf("%w\n-o names a format; to name a path, use --out", err)
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return err
 	}
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	return fmt.Errorf("%w%s", err, datasets.Suggest("--"+cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names))
+	typed := cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName())
+	if len(typed) == 1 { // one letter is near to every short name
+		return err
+	}
+	return fmt.Errorf("%w%s", err, datasets.Suggest("--"+typed, names))
 }

@@ -50,7 +50,7 @@ The exit status is 4 if fewer than 90% of the bindings are explained, or if ther
 		Example: `  schedlens verify audit.log
   schedlens verify last-week/ --policy scheduler-config.yaml
   schedlens verify last-week/ -o json | jq '.unexplained[]'`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands(traceOperand),
 	}
 	in, spec, output := traceFlags(command), policyFlag(command), outputFlag(command)
 	sample := command.Flags().Uint("sample", 0, "check only this many bindings and failures, spread evenly (default all)")
