@@ -21,8 +21,6 @@ var (
 	runOperand   = operand{"RUN", "a folder made by 'schedlens replay --out'; or try 'schedlens demo --explore'"}
 )
 
-var completeFolder = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
-
 // operands checks the number of arguments, and names the first that is missing or left over.
 func operands(wanted ...operand) cobra.PositionalArgs {
 	repeats := slices.ContainsFunc(wanted, func(o operand) bool { return strings.HasSuffix(o.name, "...") })

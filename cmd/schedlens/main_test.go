@@ -14,7 +14,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"schedlens": main})
+	testscript.Main(m, map[string]func(){"schedlens": main, "kubectl_complete-schedlens": main})
 }
 
 // TestScripts runs each script in testdata as a user would. $REPO is the top of the checkout.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,39 +52,29 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 gate failed, 4 not enough evidenc
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
-	addBuiltins(root)
+	addCompletion(root)
+	addHelp(root)
 	root.SetArgs(commandLine())
 	return root
 }
 
-// addBuiltins adds cobra's own commands, and makes them as strict about a typo as the others.
-func addBuiltins(root *cobra.Command) {
+// addHelp adds cobra's help command, made as strict about a typo as the others.
+func addHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	for _, command := range root.Commands() {
-		switch command.Name() {
-		case "help":
-			command.Example = "  schedlens help replay"
-			command.Args = func(_ *cobra.Command, args []string) error {
-				topic, rest, _ := root.Find(args) // its error is for the words that are left over
-				if len(rest) > 0 && topic.HasSubCommands() {
-					return unknownCommand(topic, rest[0])
-				}
-				return nil
-			}
-		case "completion":
-			command.Short, command.Example = "Print the completion script for a shell", "  source <(schedlens completion bash)"
-			requireSubcommand(command)
+	command := subcommand(root, "help")
+	command.Example = "  schedlens help replay"
+	command.Args = func(_ *cobra.Command, args []string) error {
+		topic, rest, _ := root.Find(args) // its error is for the words that are left over
+		if len(rest) > 0 && topic.HasSubCommands() {
+			return unknownCommand(topic, rest[0])
 		}
+		return nil
 	}
 }
 
-// commandLine returns the arguments. kubectl completes a plugin's by running kubectl_complete-NAME with them.
-func commandLine() []string {
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
-		return append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...)
-	}
-	return os.Args[1:]
+func subcommand(parent *cobra.Command, name string) *cobra.Command {
+	children := parent.Commands()
+	return children[slices.IndexFunc(children, func(child *cobra.Command) bool { return child.Name() == name })]
 }
 
 // adviseOnFlag adds to a mistake in a flag what was probably meant.
