@@ -50,6 +50,7 @@ func (c *comparison) fill(r *Run, trials []trial) {
 		influence.conclude(r)
 	}
 	r.Findings = rank(r.Findings, diffs)
+	views.Candidate.Disputes = nil // the views outlive the comparison, and these are its largest part
 }
 
 func (c *comparison) addNotes(r *Run) {
