@@ -19,6 +19,8 @@ type loops struct {
 
 type loopRow = aligned[diff.LoopRow]
 
+const loopPreviewRows = 7
+
 func newLoops(s *session) view {
 	v := &loops{session: s}
 	v.table = table[loopRow]{
@@ -38,7 +40,7 @@ func newLoops(s *session) view {
 			},
 			fields: map[string]func(*loopRow, string) bool{"is": func(r *loopRow, kind string) bool { return kind == "changed" && loopDiffers(r) }},
 		},
-		name: func(r *loopRow) string { return subjectOf(either(r)) }, preview: previewLoop, previewRows: 7,
+		name: func(r *loopRow) string { return subjectOf(either(r)) }, preview: previewLoop, previewRows: loopPreviewRows,
 		empty: "The autoscaler decided nothing on either side.",
 	}
 	if !s.run.Request.Policies.Candidate.Autoscaler.On {
@@ -105,7 +107,11 @@ var scaleUpText = regexp.MustCompile(`^scales (\S+) up from (\d+) to (\d+).*`)
 func previewLoop(r *loopRow, width int) (lines []line) {
 	for _, side := range diff.Sides {
 		if l := *r.Of(side); l != nil {
-			lines = append(lines, paragraph(sideHeading(side).fit(labelWidth), plain, "loop "+diff.Number(l.Loop)+": "+l.Text, width)...)
+			text := paragraph(sideHeading(side).fit(labelWidth), plain, "loop "+diff.Number(l.Loop)+": "+l.Text, width)
+			if width > previewWidth && r.Baseline != nil && r.Candidate != nil { // under the table, one side could crowd out the other
+				text = atMost(text, loopPreviewRows/2, width)
+			}
+			lines = append(lines, text...)
 		}
 	}
 	return lines

@@ -181,3 +181,10 @@ func TestTheTraceIsReadBeforeItIsAskedFor(t *testing.T) {
 	stop()
 	d.keys("2", "/-l nothing", "enter").shows("Nothing matches", "!Error")
 }
+
+func TestASideThatNeverTriesAPodJudgesNoNode(t *testing.T) {
+	f := newFixture()
+	e := f.explanations["cart"]
+	e.Rival, e.Baseline.Decision = nil, nil
+	drive(t, f.session(), 120, 50).keys("r").shows("never tries it", "!0 of 0").keys("s").shows("never tried", "!not there")
+}

@@ -91,6 +91,8 @@ func (v *verdicts) column(side diff.Side) column[nodeRow] {
 	return column[nodeRow]{title: sideHeading(side), least: 25, kind: sentences, cell: func(r *nodeRow) line {
 		verdict, chosen := *r.Of(side), v.ways[0].choice(side) == r.name
 		switch points, scored := score(verdict, totalRow); {
+		case *v.ways[0].Of(side) == nil:
+			return dim.of("never tried")
 		case scored && chosen:
 			return join(bar(sideInk(side), points, v.best, 12), bold.of(diff.Number(points)).right(6), (sideInk(side) | bold).of(" chosen"))
 		case scored:
@@ -109,7 +111,9 @@ func (v *verdicts) column(side diff.Side) column[nodeRow] {
 // breakDown shows every plugin's score for one node.
 func (v *verdicts) breakDown(r *nodeRow, width int) (lines []line) {
 	for _, side := range diff.Sides {
-		lines = append(lines, field(sideNames[side], plain, judgement(*r.Of(side)), width)...)
+		if *v.ways[0].Of(side) != nil {
+			lines = append(lines, field(sideNames[side], plain, judgement(*r.Of(side)), width)...)
+		}
 	}
 	const numberWidth, nameWidth = 4, 42
 	stacked := width < nameWidth+30

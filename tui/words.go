@@ -99,8 +99,11 @@ var sideNames = [...]string{diff.Baseline: "Baseline", diff.Candidate: "Candidat
 
 // outcome says where a pod ended up and how long it waited.
 func outcome(p diff.Placement) string {
-	if p.Fate == replay.Absent {
+	switch p.Fate {
+	case replay.Absent:
 		return "never existed"
+	case replay.Fixed:
+		return p.String() // the policy had no say in its wait
 	}
 	return p.String() + "; waited " + waitOf(p)
 }
