@@ -167,15 +167,26 @@ func TestConfigurationErrorsNameTheLine(t *testing.T) {
 	}
 	inConfigMap := "kind: ConfigMap\ndata:\n  c: |\n    " + strings.ReplaceAll(configText("v1", "profile: []"), "\n", "\n    ")
 	for text, want := range map[string]string{
-		inConfigMap:          `line 6: unknown key "profile"; did you mean profiles?`,
-		configText("v2", ""): "line 1: apiVersion",
+		inConfigMap:                            `line 6: unknown key "profile"; did you mean profiles?`,
+		configText("v2", ""):                   "line 1: apiVersion",
 		strings.Repeat("key: value\n", 1000+1): "over 1000 keys",
-		"kind: Pod":       "holds no scheduler configuration",
-		"# nothing\n":     "is empty",
-		"just some words": "neither a policy file nor",
+		"kind: Pod":                            "holds no scheduler configuration",
+		"# nothing\n":                          "is empty",
+		"just some words":                      "neither a policy file nor",
 		"kind: List\nitems: &a [{kind: List, items: *a}]": "nested over 200 deep",
 		configText("v1", "---\n") + configText("v1", ""):  "line 4: a second scheduler configuration",
 	} {
 		wantError(t, "1.34,"+writeFile(t, "config.yaml", text), want)
 	}
+}
+
+func TestYesAndNoAreBooleansAsTheyAreUpstream(t *testing.T) {
+	text := configText("v1", `leaderElection: {leaderElect: no}
+delayCacheUntilActive:
+profiles:
+- pluginConfig: [{name: InterPodAffinity, args: {ignorePreferredTermsOfExistingPods: yes}}]`)
+	if got := changes(parse(t, "1.34"), parse(t, "1.34,"+writeFile(t, "config.yaml", text))); got != "ignore-existing-preferred-terms=on" {
+		t.Errorf("got %s", got)
+	}
+	wantError(t, "1.34,"+writeFile(t, "config.yaml", strings.Replace(text, "yes", "maybe", 1)), "ignorePreferredTermsOfExistingPods is not of the kind")
 }

@@ -148,6 +148,14 @@ func (p place) unknownKey(key string, known []string) error {
 	return p.errorf("unknown key %q%s", key, hint)
 }
 
+// yesAndNo reads the booleans of YAML 1.1, which upstream takes and this library leaves as text.
+var yesAndNo = json.UnmarshalFunc(func(text []byte, on *bool) (err error) {
+	if string(text) != "null" {
+		*on, err = parseSwitch(strings.Trim(string(text), `"`))
+	}
+	return err
+})
+
 // decode reads a type that has JSON tags. A key that it lacks is an error, as it is upstream.
 func decode[T any](p place) (T, error) {
 	var decoded T
@@ -160,7 +168,7 @@ func decode[T any](p place) (T, error) {
 	}
 	data, err := json.Marshal(tree, json.Deterministic(true))
 	if err == nil {
-		err = json.Unmarshal(data, &decoded, json.RejectUnknownMembers(true))
+		err = json.Unmarshal(data, &decoded, json.RejectUnknownMembers(true), json.WithUnmarshalers(yesAndNo))
 	}
 	if err == nil {
 		return decoded, nil
