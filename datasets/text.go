@@ -32,6 +32,9 @@ func ReadText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; name a file in it", path)
+	}
 	decoded := transform.NewReader(file, textunicode.BOMOverride(transform.Nop))
 	text, err := io.ReadAll(io.LimitReader(decoded, MaxTextBytes+1))
 	if len(text) > MaxTextBytes {

@@ -58,7 +58,7 @@ type layer struct {
 	settings []assignment
 }
 
-// split cuts a policy at its commas, except those inside the value of a list.
+// split cuts a policy at its commas, except those inside the value of a list or a shape.
 func split(spec string) []string {
 	var items []string
 	inList := false
@@ -71,7 +71,7 @@ func split(spec string) []string {
 			items[len(items)-1] += "," + item
 		default:
 			r, ok := find(blankRows(), strings.ToLower(strings.TrimSpace(name)))
-			items, inList = append(items, item), ok && isSetting && r.value.accepts().list
+			items, inList = append(items, item), ok && isSetting && (r.value.accepts().list || strings.Contains(item, "("))
 		}
 	}
 	return items

@@ -111,3 +111,14 @@ func TestComplete(t *testing.T) {
 		}
 	}
 }
+
+func TestAShapeCanBeTypedAsItIsPrinted(t *testing.T) {
+	const want = "scoring=RequestedToCapacityRatio(0:0,100:10)"
+	if got := changes(parse(t, "1.34"), parse(t, want+",1.34")); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFolderIsNoPolicy(t *testing.T) {
+	wantError(t, "1.34,"+t.TempDir(), "is a folder; name a file in it")
+}
