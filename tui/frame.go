@@ -35,8 +35,9 @@ func (m *model) frame() []line {
 
 func (m *model) header(width int) line {
 	run := m.session.run
-	left := join((accent | bold).of("schedlens  "), (baselineInk | bold).of(run.Policies.Baseline), dim.of(" → "),
-		(candidateInk | bold).of(report.CandidateName(&run.Summary)))
+	baseline, candidate := report.BriefNames(&run.Summary)
+	left := join((accent | bold).of("schedlens  "), (baselineInk | bold).of(baseline), dim.of(" → "),
+		(candidateInk | bold).of(candidate))
 	facts := []string{run.Trace.Cluster, string(run.Mode), fmt.Sprint("seed ", run.Seed), report.Window(&run.Trace)}
 	for facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }); len(facts) > 0; facts = facts[:len(facts)-1] {
 		if right := dim.of(strings.Join(facts, " · ")); left.width()+right.width()+2 <= width {

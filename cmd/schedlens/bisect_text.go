@@ -8,6 +8,7 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report"
 )
 
 // stepColumn leaves room for a release. A setting gets a line of its own.
@@ -16,7 +17,8 @@ const stepColumn = 12
 func printBisection(out io.Writer, b *diff.Bisection) error {
 	g := newGlossary(out)
 	entry := func(step, text string) { g.hang("  "+step+" ", stepColumn, text) }
-	g.heading(fmt.Sprintf("From %s to %s", b.Policies.Baseline, b.Policies.Candidate))
+	from, to := report.Abridge(b.Policies.Baseline, b.Policies.Candidate)
+	g.heading(fmt.Sprintf("From %s to %s", from, to))
 	if len(b.Steps) == 0 {
 		entry("", "The two policies are identical.")
 	}

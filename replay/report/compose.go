@@ -19,7 +19,11 @@ type composer struct {
 	depth
 }
 
-func (r *Report) heading() string { return r.Change.Baseline + " -> " + r.Change.candidate() }
+func (r *Report) heading() string {
+	brief := r.Change
+	brief.Baseline, brief.Candidate = Abridge(brief.Baseline, brief.Candidate)
+	return brief.Baseline + " -> " + brief.candidate()
+}
 
 func (r *Report) compose(on canvas, d depth) {
 	kind := "Scheduling review"

@@ -21,8 +21,9 @@ const (
 // Summary writes the gist of a run as about one screen of text.
 func Summary(w io.Writer, run *diff.Run) error {
 	s := &sheet{}
+	_, candidate := BriefNames(&run.Summary)
 	s.hang("Baseline", labelColumn, run.Policies.Baseline)
-	s.hang("Candidate", labelColumn, CandidateName(&run.Summary))
+	s.hang("Candidate", labelColumn, candidate)
 	s.hang("Trace", labelColumn, fmt.Sprintf("%s, %s, %s", diff.Count(run.Trace.Pods, "pod"), diff.Count(run.Trace.Nodes, "node"), Window(&run.Trace)))
 	s.heading(Result(run))
 	s.summarizeFindings(run.Findings)

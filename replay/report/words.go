@@ -63,6 +63,12 @@ func Result(run *diff.Run) string {
 // CandidateName includes the what-if, which is part of what is being judged.
 func CandidateName(s *diff.Summary) string { return candidateName(s.Policies.Candidate, s.WhatIf) }
 
+// BriefNames names both sides for a heading, without what they have in common if that is long.
+func BriefNames(s *diff.Summary) (baseline, candidate string) {
+	baseline, candidate = Abridge(s.Policies.Baseline, s.Policies.Candidate)
+	return baseline, candidateName(candidate, s.WhatIf)
+}
+
 func candidateName(policy, whatIf string) string {
 	if whatIf == "" {
 		return policy
