@@ -12,8 +12,6 @@ import (
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
-func init() { commands = append(commands, newBisect) }
-
 func newBisect() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bisect TRACE... --candidate POLICY [NAMESPACE/POD]",

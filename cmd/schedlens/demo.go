@@ -10,8 +10,6 @@ import (
 	"github.com/schedlens/schedlens/ingest"
 )
 
-func init() { commands = append(commands, newDemo) }
-
 // A demo is a question to put to a bundled capture.
 type demo struct {
 	name, question      string

@@ -12,8 +12,6 @@ import (
 	"github.com/schedlens/schedlens/replay/shadow"
 )
 
-func init() { commands = append(commands, newExplain) }
-
 // explanation is the result of "explain" on a trace.
 type explanation struct {
 	Namespace string `json:"namespace"`

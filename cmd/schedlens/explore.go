@@ -11,8 +11,6 @@ import (
 	"github.com/schedlens/schedlens/tui"
 )
 
-func init() { commands = append(commands, newExplore) }
-
 func newExplore() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explore RUN",

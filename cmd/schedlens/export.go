@@ -16,8 +16,6 @@ import (
 	"github.com/schedlens/schedlens/datasets/export"
 )
 
-func init() { commands = append(commands, newExport) }
-
 func newExport() *cobra.Command {
 	var table, path string
 	command := &cobra.Command{

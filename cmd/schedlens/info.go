@@ -15,8 +15,6 @@ import (
 	"github.com/schedlens/schedlens/replay/shadow"
 )
 
-func init() { commands = append(commands, newInfo) }
-
 // traceInfo is the result of "info".
 type traceInfo struct {
 	datasets.Meta

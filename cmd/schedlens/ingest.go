@@ -12,8 +12,6 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 )
 
-func init() { commands = append(commands, newIngest) }
-
 // An ingested is what the ingest command reports.
 type ingested struct {
 	Dataset    string `json:"dataset"`

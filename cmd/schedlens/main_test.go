@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -33,6 +34,15 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+func TestEachCommandsHelpHasAnExample(t *testing.T) {
+	root := newRoot(func() {})
+	for _, command := range append(root.Commands(), subcommand(root, "policies").Commands()...) {
+		if !strings.Contains(command.Example, command.CommandPath()) {
+			t.Errorf("%s has no example of its use", command.CommandPath())
+		}
+	}
 }
 
 // exits is the script command "exits STATUS PROGRAM ARG...".

@@ -50,7 +50,13 @@ func formatFlag(command *cobra.Command, formats ...string) func() string {
 	}
 	output := choiceFlag(command, "output", "o", "the `format` to write, as with --format", formats...)
 	command.Flags().Lookup("output").DefValue = ""
-	command.MarkFlagsMutuallyExclusive("format", "output")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		agree := strings.HasPrefix(format.value, output.value) // json goes with jsonl
+		if command.Flags().Changed("format") && command.Flags().Changed("output") && !agree {
+			return usageErrorf("--format %s and -o %s name different formats; give one", format, output)
+		}
+		return nil
+	}
 	return func() string {
 		switch {
 		case command.Flags().Changed("format"):

@@ -10,8 +10,6 @@ import (
 	"github.com/schedlens/schedlens/policies"
 )
 
-func init() { commands = append(commands, newPolicies) }
-
 // policyHelp explains a policy in the help of each command that takes one.
 const policyHelp = `A policy is a comma-separated list of a release (1.36, 1.34.3, or "recorded" for the one
 that the trace names), files (a KubeSchedulerConfiguration or a policy file) and

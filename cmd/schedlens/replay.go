@@ -13,8 +13,6 @@ import (
 	"github.com/schedlens/schedlens/replay/report"
 )
 
-func init() { commands = append(commands, newReplay) }
-
 const (
 	defaultSeeds = 10
 	mostSeeds    = 1000

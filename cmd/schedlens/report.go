@@ -20,12 +20,10 @@ import (
 	"github.com/schedlens/schedlens/replay/report/gate"
 )
 
-func init() { commands = append(commands, newReport) }
-
 func newReport() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report RUN...",
-		Short: "Write a run's verdict and findings as text, Markdown, HTML, JSON or JUnit",
+		Short: "Write the verdict as text, Markdown, HTML, JSON or JUnit",
 		Long: `Write a run's verdict and findings as text, Markdown, HTML, JSON or JUnit.
 
 A RUN is a folder that "schedlens replay --out" stored. Several runs give a matrix, and so does

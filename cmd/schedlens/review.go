@@ -17,15 +17,13 @@ import (
 	"github.com/schedlens/schedlens/replay/report"
 )
 
-func init() { commands = append(commands, newReview) }
-
 // matrixPage is the report that a whole review leaves in its folder.
 const matrixPage = "index.html"
 
 func newReview() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "review PLAN",
-		Short: "Replay many candidates on many clusters, and report them as one matrix",
+		Short: "Replay many candidates on many clusters, as one matrix",
 		Long: `Replay many candidates on many clusters, and report them as one matrix.
 
 A PLAN is a YAML file, whose paths are relative to its own folder:

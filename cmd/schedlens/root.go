@@ -16,9 +16,6 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 )
 
-// commands holds each subcommand's constructor. A command's file adds its own.
-var commands []func() *cobra.Command
-
 // newRoot builds the command tree. It calls started once the command line has been accepted,
 // which tells wrong usage from a failure.
 func newRoot(started func()) *cobra.Command {
@@ -49,13 +46,24 @@ Exit status: 0 done, 1 error, 2 wrong usage, 3 gate failed, 4 not enough evidenc
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl schedlens"}
 	}
 	root.SetFlagErrorFunc(adviseOnFlag)
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	cobra.EnableCommandSorting = false // the help follows the order of the work
+	addGroup(root, "Read a trace:", newIngest(), newInfo(), newVerify())
+	addGroup(root, "Compare policies:", newDemo(), newPolicies(), newReplay(), newReview())
+	addGroup(root, "Find the cause:", newExplore(), newExplain(), newBisect())
+	addGroup(root, "Share the result:", newReport(), newExport())
+	root.AddCommand(newVersion())
 	addCompletion(root)
 	addHelp(root)
 	root.SetArgs(commandLine())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }
 
 // addHelp adds cobra's help command, made as strict about a typo as the others.

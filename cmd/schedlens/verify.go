@@ -13,8 +13,6 @@ import (
 	"github.com/schedlens/schedlens/replay/shadow"
 )
 
-func init() { commands = append(commands, newVerify) }
-
 // verification is the result of "verify".
 type verification struct {
 	*shadow.Fidelity
@@ -53,7 +51,7 @@ The exit status is 4 if fewer than 90% of the bindings are explained, or if ther
 		Args: operands(traceOperand),
 	}
 	in, spec, output := traceFlags(command), policyFlag(command), outputFlag(command)
-	sample := command.Flags().Uint("sample", 0, "check only this many bindings and failures, spread evenly (default all)")
+	sample := command.Flags().Uint("sample", 0, "check only this `number` of bindings and failures, spread evenly (default: all)")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		trace, err := in.load(command, args)
 		if err != nil {
@@ -77,7 +75,7 @@ The exit status is 4 if fewer than 90% of the bindings are explained, or if ther
 
 // policyFlag declares --policy.
 func policyFlag(command *cobra.Command) *string {
-	spec := command.Flags().String("policy", "", `the policy to ask (default "recorded")`)
+	spec := command.Flags().String("policy", "", "the `policy` to ask (default: the recorded release)")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("policy", completePolicy))
 	return spec
 }
