@@ -4,18 +4,12 @@ import (
 	"cmp"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay/diff"
 	"github.com/schedlens/schedlens/replay/report"
-)
-
-const (
-	defaultSeeds = 10
-	mostSeeds    = 1000
 )
 
 func newReplay() *cobra.Command {
@@ -42,14 +36,14 @@ and stored. To fail on harm, pass the stored run to "schedlens report --gate def
 	sides, in, results := sideFlags(command), traceFlags(command), resultFlags(command)
 	mode := choiceFlag(command, "mode", "", "give each policy its own cluster, or ask both on the recorded one", string(diff.Simulate), string(diff.Shadow))
 	whatIf := command.Flags().String("what-if", "", "change the candidate's cluster or workload as this `file` says")
-	seeds := command.Flags().Uint("seeds", defaultSeeds, "the `number` of further paired runs that tell change from luck")
+	seeds := command.Flags().Uint("seeds", diff.DefaultSeeds, "the `number` of further paired runs that tell change from luck")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if !command.Flags().Changed("candidate") && *whatIf == "" {
 			return usageErrorf("missing --candidate or --what-if: the change to try, such as --candidate 1.36")
 		}
-		if *seeds > mostSeeds {
-			return usageErrorf("--seeds %d is over the limit of %d; the default of %d is enough to tell change from luck", *seeds, mostSeeds, defaultSeeds)
+		if *seeds > diff.MostSeeds {
+			return usageErrorf("--seeds %d is over the limit of %d; the default of %d is enough to tell change from luck", *seeds, diff.MostSeeds, diff.DefaultSeeds)
 		}
 		plan, err := readWhatIf(*whatIf)
 		if err = cmp.Or(err, sides.check(), results.check()); err != nil {
@@ -73,12 +67,7 @@ func readWhatIf(path string) (*diff.WhatIf, error) {
 	if path == "" {
 		return nil, nil
 	}
-	text, err := datasets.ReadText(path)
-	if err != nil {
-		return nil, inFlag("what-if", err)
-	}
-	whatIf := &diff.WhatIf{Name: filepath.Base(path), Text: string(text)}
-	return whatIf, whatIf.Check()
+	return diff.ReadWhatIf(path)
 }
 
 // results are the flags that say what to do with a run.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest"
+	"github.com/schedlens/schedlens/replay/diff"
 	"github.com/schedlens/schedlens/replay/fleet"
 	"github.com/schedlens/schedlens/replay/report"
 )
@@ -107,7 +108,7 @@ func carryOut(command *cobra.Command, path string, options fleet.Options) (done 
 	if err := os.Chdir(filepath.Dir(path)); err != nil {
 		return done, err
 	}
-	plan, err := fleet.ReadPlan(filepath.Base(path), defaultSeeds, mostSeeds)
+	plan, err := fleet.ReadPlan(filepath.Base(path), diff.DefaultSeeds, diff.MostSeeds)
 	if err != nil {
 		return done, err
 	}

@@ -31,34 +31,30 @@ func sideFlags(command *cobra.Command) *sides {
 	return s
 }
 
+// parse resolves both policies. An error starts with the side, which is also its flag's name.
+func (s *sides) parse(recorded string) (diff.Pair[*policies.Policy], error) {
+	both, err := diff.ParsePolicies(diff.Pair[string]{Baseline: s.baseline, Candidate: s.candidate}, recorded)
+	if err != nil {
+		err = fmt.Errorf("--%w", err)
+	}
+	return both, err
+}
+
 // check finds a mistake in the policies before a long ingest, unless it takes the trace to see it.
 func (s *sides) check() error {
-	baseline, err := policies.Parse(s.baseline, nil, "")
-	if err == nil {
-		_, err = policies.Parse(s.candidate, baseline, "")
-		err = inFlag("candidate", err)
-	} else {
-		err = inFlag("baseline", err)
+	if _, err := s.parse(""); !errors.Is(err, policies.ErrNoRelease) {
+		return err
 	}
-	if errors.Is(err, policies.ErrNoRelease) {
-		return nil
-	}
-	return err
+	return nil
 }
 
 // request resolves both policies for a trace.
 func (s *sides) request(trace *datasets.Trace) (diff.Request, error) {
-	baseline, err := policies.Parse(s.baseline, nil, trace.Release)
+	both, err := s.parse(trace.Release)
 	if err != nil {
-		return diff.Request{}, errors.Join(fatalLosses(trace), inFlag("baseline", err))
+		return diff.Request{}, errors.Join(fatalLosses(trace), err)
 	}
-	candidate, err := policies.Parse(s.candidate, baseline, trace.Release)
-	if err != nil {
-		return diff.Request{}, inFlag("candidate", err)
-	}
-	request := diff.Request{Mode: diff.Simulate, Seed: s.seed}
-	request.Policies.Baseline, request.Policies.Candidate = policies.AlignAutoscaler(baseline, candidate)
-	return request, nil
+	return diff.Request{Mode: diff.Simulate, Seed: s.seed, Policies: both}, nil
 }
 
 func inFlag(name string, err error) error {
