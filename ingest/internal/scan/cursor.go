@@ -10,7 +10,8 @@ type Cursor struct {
 
 	text   []byte
 	marker marker
-	at     int // after the last mark
+	taken  int64 // of the marker's run
+	at     int   // after the last mark
 	end    int
 }
 
@@ -29,8 +30,12 @@ func (v Value) cursor(bracket byte) *Cursor {
 
 // Next moves on, and returns false at the end or where the text stops being JSON.
 func (c *Cursor) Next() bool {
-	text, from := c.text, c.at
-	to := c.marker.take(text)
+	if c.taken == c.marker.count {
+		if c.taken = 0; !c.marker.nextRun(c.text) {
+			return false
+		}
+	}
+	text, from, to := c.text, c.at, c.take()
 	if to >= len(text) {
 		return false
 	}
@@ -40,7 +45,7 @@ func (c *Cursor) Next() bool {
 			return c.finish(len(key) == 0, to)
 		}
 		c.Key, from = key[1:len(key)-1], to+1
-		if to = c.marker.take(text); to >= len(text) {
+		if to = c.take(); to >= len(text) {
 			return false
 		}
 	}
@@ -53,12 +58,21 @@ func (c *Cursor) Next() bool {
 	return true
 }
 
+// take returns the offset of the run's next mark, or one past the text's end if there is none.
+func (c *Cursor) take() int {
+	if c.taken == c.marker.count {
+		return len(c.text)
+	}
+	c.taken++
+	return int(c.marker.run[(c.taken-1)&(runMarks-1)])
+}
+
 // finish stops the cursor at a mark, which is the end if all is well and it closes the container.
 func (c *Cursor) finish(well bool, at int) bool {
 	if well && c.text[at] == c.text[0]+2 {
 		c.end = at + 1
 	}
-	c.marker = marker{}
+	c.taken, c.marker.count, c.marker.marks, c.marker.depth = 0, 0, 0, 0
 	return false
 }
 

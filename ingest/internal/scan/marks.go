@@ -2,7 +2,11 @@ package scan
 
 import "math/bits"
 
-const blockBytes = 64
+const (
+	blockBytes = 64
+	// runMarks is even, so that a run holds both marks of an object's member or neither.
+	runMarks = 32
+)
 
 // A marker finds the commas, colons and closing bracket that belong to one container, and not to
 // the strings and containers inside it. The assembly knows its layout.
@@ -10,33 +14,35 @@ type marker struct {
 	depth   int64 // 1 in the container itself, 0 once it has closed
 	quoted  int64 // all ones inside a string
 	escaped int64 // 1 after a backslash
-	// marks has a bit for each one that is yet to be taken in the block that ends at offset next.
+	// marks has a bit for each one that is not yet listed in the block that ends at offset next.
 	next  int64
 	marks uint64
+	// run lists the offsets of the latest count marks. They may lie past the end of the text.
+	count int64
+	run   [runMarks]uint32
 }
 
-// take returns the offset of the next mark in text, or one past its end if there is none.
-func (m *marker) take(text []byte) int {
-	if m.marks == 0 {
-		return m.find(text)
+// nextRun lists the next marks, as many as there are and fit, and reports whether there are any.
+func (m *marker) nextRun(text []byte) bool {
+	m.count = 0
+	for m.count < runMarks && (m.marks != 0 || m.depth > 0 && int(m.next) < len(text)) {
+		m.markBlocks(text)
 	}
-	at := int(m.next) - blockBytes + bits.TrailingZeros64(m.marks)
-	m.marks &= m.marks - 1
-	return at
+	return m.count > 0
 }
 
-func (m *marker) find(text []byte) int {
-	for m.depth > 0 && int(m.next) < len(text) {
-		if m.markBlocks(text); m.marks != 0 {
-			return m.take(text)
-		}
-	}
-	return len(text)
-}
-
-// markBytewise reads one block.
+// markBytewise lists the marks of one block.
 func (m *marker) markBytewise(text []byte) {
-	block := text[m.next:min(len(text), int(m.next)+blockBytes)]
+	if m.marks == 0 {
+		m.readBlock(text[m.next:min(len(text), int(m.next)+blockBytes)])
+	}
+	for ; m.marks != 0 && m.count < runMarks; m.marks &= m.marks - 1 {
+		m.run[m.count] = uint32(int(m.next) - blockBytes + bits.TrailingZeros64(m.marks))
+		m.count++
+	}
+}
+
+func (m *marker) readBlock(block []byte) {
 	m.next += blockBytes
 	depth, quoted, i := m.depth, m.quoted, int(m.escaped)
 	for ; i < len(block) && depth > 0; i++ {
@@ -60,12 +66,10 @@ func (m *marker) markBytewise(text []byte) {
 }
 
 func containerEnd(text []byte) int {
-	for m := (marker{depth: 1, next: 1}); ; {
-		switch at := m.take(text); {
-		case at >= len(text):
-			return -1
-		case text[at] != ',' && text[at] != ':':
-			return at + 1
+	for m := (marker{depth: 1, next: 1}); m.nextRun(text); {
+		if end := int(m.run[m.count-1]) + 1; m.depth == 0 && m.marks == 0 && end <= len(text) {
+			return end
 		}
 	}
+	return -1
 }

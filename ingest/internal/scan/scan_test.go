@@ -11,10 +11,11 @@ import (
 )
 
 func allMarks(text []byte, mark func(*marker, []byte)) (offsets []int) {
-	for m := (marker{depth: 1, next: 1}); m.depth > 0 && int(m.next) < len(text); {
-		for mark(&m, text); m.marks != 0; {
-			if at := m.take(text); at < len(text) {
-				offsets = append(offsets, at)
+	for m := (marker{depth: 1, next: 1}); m.marks != 0 || m.depth > 0 && int(m.next) < len(text); m.count = 0 {
+		mark(&m, text)
+		for _, at := range m.run[:m.count] {
+			if int(at) < len(text) {
+				offsets = append(offsets, int(at))
 			}
 		}
 	}
