@@ -1,12 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -17,15 +17,17 @@ import (
 	"github.com/schedlens/schedlens/ingest/internal/record"
 )
 
-// A pipeline splits several files at once into batches, which any idle decoder takes.
+// A pipeline splits several files at once into batches. A splitter queues them for helpers, and
+// decodes them itself when the queue is full. So no goroutine sleeps while there is work, which
+// would cost a wake-up for each batch.
 type pipeline struct {
-	files    []*file
-	jobs     chan job
+	files []*file
+	jobs  chan job
+	// idle has a decoder for each file that may be split at once.
+	idle     chan *decode.Decoder
 	progress func(done, total int64)
 	done     atomic.Int64
 	total    int64
-	// stops has, for each file, the fault that ended it early without ending the run, or nil.
-	stops []*frame.Error
 }
 
 type job struct {
@@ -34,22 +36,21 @@ type job struct {
 }
 
 func readFiles(ctx context.Context, files []*file, options Options) (*record.Pile, error) {
-	workers := runtime.GOMAXPROCS(0)
-	p := &pipeline{files: files, jobs: make(chan job, 2*workers), progress: options.Progress, stops: make([]*frame.Error, len(files))}
-	if !slices.ContainsFunc(files, func(f *file) bool { return f.Name == cleanName("-") }) {
-		for _, f := range files {
-			p.total += f.Bytes
-		}
-	}
+	cores := runtime.GOMAXPROCS(0)
+	splitters, helpers := min(cores, len(files)), cores-1
+	p := &pipeline{files: files, jobs: make(chan job, 8*helpers), idle: make(chan *decode.Decoder, splitters), progress: options.Progress, total: totalBytes(files)}
 	group, ctx := errgroup.WithContext(ctx)
-	decoders := make([]*decode.Decoder, workers)
+	decoders := make([]*decode.Decoder, splitters+helpers)
 	for i := range decoders {
-		decoders[i] = decode.New(options.Cluster)
-		group.Go(func() error { return p.decode(ctx, decoders[i]) })
+		if decoders[i] = decode.New(options.Cluster); i < splitters {
+			p.idle <- decoders[i]
+		} else {
+			group.Go(func() error { return p.help(ctx, decoders[i]) })
+		}
 	}
 	// A read from a terminal or a pipe cannot be interrupted, so only its result is waited for.
 	split := make(chan error, 1)
-	go func() { split <- p.splitAll(ctx, workers) }()
+	go func() { split <- p.splitAll(ctx) }()
 	group.Go(func() error {
 		select {
 		case err := <-split:
@@ -65,20 +66,21 @@ func readFiles(ctx context.Context, files []*file, options Options) (*record.Pil
 	for _, d := range decoders {
 		pile.Merge(d.Pile)
 	}
-	for i, stop := range p.stops {
-		if stop == nil {
-			continue
-		}
-		reason := record.CutFile
-		if errors.Is(stop, frame.ErrArchive) {
-			reason = record.Archive
-		}
-		pile.File(int32(i)).Add(reason, 1, record.Position{File: int32(i), Line: int32(stop.Line)})
-	}
 	return pile, nil
 }
 
-func (p *pipeline) decode(ctx context.Context, d *decode.Decoder) error {
+// totalBytes returns the size of the files, or 0 if one is standard input.
+func totalBytes(files []*file) (total int64) {
+	for _, f := range files {
+		if f.Name == cleanName("-") {
+			return 0
+		}
+		total += f.Bytes
+	}
+	return total
+}
+
+func (p *pipeline) help(ctx context.Context, d *decode.Decoder) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -90,7 +92,6 @@ func (p *pipeline) decode(ctx context.Context, d *decode.Decoder) error {
 			if err := d.Decode(j.file, j.batch); err != nil {
 				return p.located(j.file, err)
 			}
-			j.batch.Release()
 		}
 	}
 }
@@ -102,14 +103,16 @@ func (p *pipeline) located(index int32, err error) error {
 	return fmt.Errorf("%s: %w", p.files[index].Name, err)
 }
 
-func (p *pipeline) splitAll(ctx context.Context, workers int) error {
+func (p *pipeline) splitAll(ctx context.Context) error {
 	defer close(p.jobs)
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for i := range p.files {
+	group.SetLimit(cap(p.idle))
+	for i := range int32(len(p.files)) {
 		group.Go(func() error {
-			if err := p.split(ctx, int32(i)); err != nil {
-				return p.located(int32(i), err)
+			d := <-p.idle
+			defer func() { p.idle <- d }()
+			if err := p.split(ctx, d, i); err != nil {
+				return p.located(i, err)
 			}
 			return nil
 		})
@@ -117,7 +120,7 @@ func (p *pipeline) splitAll(ctx context.Context, workers int) error {
 	return group.Wait()
 }
 
-func (p *pipeline) split(ctx context.Context, index int32) error {
+func (p *pipeline) split(ctx context.Context, d *decode.Decoder, index int32) error {
 	f := p.files[index]
 	opened, err := f.open()
 	if err != nil {
@@ -125,19 +128,31 @@ func (p *pipeline) split(ctx context.Context, index int32) error {
 	}
 	defer func() { _ = opened.Close() }()
 	stored := &digester{ctx: ctx, pipeline: p, source: opened, hash: xxh3.New128()}
+	var undecodable error // which has its own line, where Split would give the one it has reached
 	err = frame.Split(stored, func(batch *frame.Batch) error {
 		select {
 		case p.jobs <- job{index, batch}:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
+		default:
+			undecodable = cmp.Or(undecodable, d.Decode(index, batch))
 		}
+		return undecodable
 	})
-	if fault, ok := errors.AsType[*frame.Error](err); ok && (errors.Is(err, frame.ErrCut) || errors.Is(err, frame.ErrArchive)) {
-		p.stops[index], err = fault, nil
-	}
 	f.Bytes, f.Digest = stored.bytes, fmt.Sprintf("xxh128:%x", stored.hash.Sum(nil))
-	return err
+	return cmp.Or(undecodable, countStop(d.Pile, index, err))
+}
+
+// countStop counts a fault that ends a file early without ending the run, and returns any other.
+func countStop(pile *record.Pile, index int32, err error) error {
+	fault, ok := errors.AsType[*frame.Error](err)
+	if !ok || !errors.Is(err, frame.ErrCut) && !errors.Is(err, frame.ErrArchive) {
+		return err
+	}
+	reason := record.CutFile
+	if errors.Is(err, frame.ErrArchive) {
+		reason = record.Archive
+	}
+	pile.File(index).Add(reason, 1, record.Position{File: index, Line: int32(fault.Line)})
+	return nil
 }
 
 // A digester hashes and counts a file as it is read. The hash identifies a file and does not

@@ -38,8 +38,9 @@ type Decoder struct {
 // New returns a decoder that skips the records of clusters other than the one named.
 func New(cluster string) *Decoder { return &Decoder{Pile: record.NewPile(), cluster: cluster} }
 
-// Decode reads a batch of the file with that index.
+// Decode reads a batch of the file with that index, and releases it.
 func (d *Decoder) Decode(file int32, batch *frame.Batch) error {
+	defer batch.Release()
 	d.file, d.sequence = d.Pile.File(file), uint64(batch.Index)<<32
 	for _, piece := range batch.Pieces {
 		d.where, d.counted = record.Position{File: file, Line: int32(piece.Line)}, piece.Text
