@@ -2,11 +2,8 @@ package timeline
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 	"sort"
-	"sync"
-	"sync/atomic"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
@@ -28,7 +25,8 @@ type life struct {
 	order [2]uint64
 	next  *life // to hold the name
 	// floor is when the previous holder of the name last changed.
-	floor datasets.Time
+	floor  datasets.Time
+	nodeID datasets.NodeID // if it is a node
 }
 
 func (l *life) add(w *record.Write) {
@@ -70,8 +68,8 @@ func compareWrites(a, b *record.Write) int {
 	return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Where.File, b.Where.File), cmp.Compare(a.ID, b.ID))
 }
 
-// lives sorts writes into objects: by resource, then in order of creation.
-func (b *builder) lives(writes []*record.Write) []*life {
+// livesOf sorts writes into objects: by resource, then in order of creation.
+func livesOf(writes []*record.Write) []*life {
 	byName := groupByName(writes)
 	sweeps := map[record.Name][]*record.Write{}
 	for _, group := range byName {
@@ -89,19 +87,6 @@ func (b *builder) lives(writes []*record.Write) []*life {
 	all := slices.Concat(holders...)
 	slices.SortFunc(all, compareLives)
 	return all
-}
-
-func inParallel(n int, do func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 func livesOfName(writes, sweeps []*record.Write) []*life {

@@ -9,8 +9,20 @@ import (
 	"github.com/schedlens/schedlens/ingest/internal/record"
 )
 
+// registerNodes gives nodes their IDs, and notes when each name first arrives.
+func (b *builder) registerNodes(lives []*life) {
+	for _, l := range lives {
+		if b.bornLate(l) {
+			continue
+		}
+		if l.nodeID = b.node(l.Name.Name); l.firstBody() != nil {
+			b.arrivals[l.nodeID] = cmp.Or(b.arrivals[l.nodeID], l.arrival(datasets.NodeSet, b.earliest).At)
+		}
+	}
+}
+
 func (b *builder) tellNode(l *life) {
-	id, first := b.node(l.Name.Name), l.firstBody()
+	id, first := l.nodeID, l.firstBody()
 	if l.creation != nil && l.creation.Whole() {
 		first = l.creation
 	}
@@ -19,14 +31,12 @@ func (b *builder) tellNode(l *life) {
 		if c.Node = id; c.Kind == datasets.NodeSet {
 			c.Ref, b.trace.NodeStates = int32(len(b.trace.NodeStates)), append(b.trace.NodeStates, state)
 		}
-		b.trace.Changes = append(b.trace.Changes, c)
+		b.changes = append(b.changes, c)
 	}
 	if first != nil {
 		state = nodeAfter(state, first)
 		rewind(&state, l, first)
-		c := l.arrival(datasets.NodeSet, b.earliest)
-		b.arrivals[id] = cmp.Or(b.arrivals[id], c.At)
-		add(c)
+		add(l.arrival(datasets.NodeSet, b.earliest))
 	}
 	for _, w := range l.logged {
 		switch {

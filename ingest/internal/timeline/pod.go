@@ -42,7 +42,7 @@ func (b *builder) tellPod(l *life) {
 	for i := range s.changes {
 		s.changes[i].Pod = datasets.PodID(len(b.trace.Pods))
 	}
-	b.trace.Pods, b.trace.Changes, b.scratch = append(b.trace.Pods, pod), append(b.trace.Changes, s.changes...), s.changes
+	b.trace.Pods, b.changes, b.scratch = append(b.trace.Pods, pod), append(b.changes, s.changes...), s.changes
 }
 
 func (s *story) has(kind datasets.ChangeKind) bool { return s.happened&(1<<kind) != 0 }

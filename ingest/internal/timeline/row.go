@@ -59,7 +59,7 @@ func (b *builder) tellRow(l *life) {
 	value := first.Body
 	emit := func(c datasets.Change, deleted bool) {
 		c.Kind, c.Ref = b.addRow(value, datasets.Object{Namespace: l.Namespace, Name: l.Name.Name, UID: l.uid, Deleted: deleted})
-		b.trace.Changes = append(b.trace.Changes, c)
+		b.changes = append(b.changes, c)
 	}
 	if first.Origin != record.Snapshot && first != l.creation {
 		value = rewound(first)
@@ -110,7 +110,7 @@ func (b *builder) tellAutoscaler(l *life) {
 			if group := status.Groups[i]; b.groups[group.Name] != group {
 				b.groups[group.Name] = group
 				c.Ref, c.Actor, b.trace.NodeGroups = int32(len(b.trace.NodeGroups)), datasets.Autoscaler, append(b.trace.NodeGroups, group)
-				b.trace.Changes = append(b.trace.Changes, c)
+				b.changes = append(b.changes, c)
 			}
 		}
 	}
@@ -122,7 +122,7 @@ func (b *builder) tellAutoscaler(l *life) {
 			setGroups(logged(datasets.NodeGroupSet, w), w)
 			c := logged(datasets.AutoscalerLooped, w)
 			c.Actor = datasets.Autoscaler
-			b.trace.Changes = append(b.trace.Changes, c)
+			b.changes = append(b.changes, c)
 		}
 	}
 }

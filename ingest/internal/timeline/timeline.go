@@ -6,7 +6,6 @@ package timeline
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -20,9 +19,10 @@ const second = datasets.Time(time.Second / time.Microsecond)
 var undated = datasets.TimeOf(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))
 
 type builder struct {
-	// trace has its changes object by object, and its rows in no final order.
-	trace *datasets.Trace
-	tally record.Tally
+	// trace has its rows in no final order. Its changes gather in changes, object by object.
+	trace   *datasets.Trace
+	changes []datasets.Change
+	tally   record.Tally
 	census
 	// before is the time for a pod of unknown age, and earliest that for any other object.
 	before, earliest datasets.Time
@@ -46,65 +46,24 @@ func Build(pile *record.Pile, files []string) *datasets.Trace {
 		groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
 	}
 	var events []*record.Event
-	var folding sync.WaitGroup
-	folding.Go(func() { events = b.foldEvents(pile.Events) })
-	writes := b.distinct(pile.Writes)
-	folding.Wait()
+	var writes []*record.Write
+	together(func() { events = b.foldEvents(pile.Events) }, func() { writes = b.distinct(pile.Writes) })
 	if !slices.ContainsFunc(writes, func(w *record.Write) bool { return w.Resource == record.Pods }) {
 		writes = append(writes, podsOfEvents(events)...)
 	}
 	dateWatches(writes, pile)
-	b.setWindow(writes, pile)
-	b.count(writes)
 	b.trace.Records = int64(len(writes) + len(events))
 	pile.Writes, pile.Events = nil, nil
-	lives := b.lives(writes)
-	b.trace.Pods, b.trace.Changes = make([]datasets.Pod, 0, len(lives)), make([]datasets.Change, 0, b.trace.Records)
-	for i, l := range lives {
-		b.tell(l)
-		lives[i] = nil // so that the records' memory goes as the trace's comes
-	}
-	b.trace.Changes = sortByTime(b.trace.Changes)
+	var lives []*life
+	together(func() { lives = livesOf(writes) }, func() {
+		b.setWindow(writes, pile)
+		b.count(writes)
+	})
+	b.tellAll(lives)
 	trace := renumber(b.trace, true)
 	trace.Release, trace.AutoscalerRelease = b.release(pile), newestRelease(pile, datasets.Autoscaler)
 	trace.Losses = b.losses(trace, pile, files)
 	return trace
-}
-
-// tell adds the changes of one object.
-func (b *builder) tell(l *life) {
-	if len(l.logged) == 0 && b.afterWindow(l.born) {
-		b.tally.Add(record.AfterWindow, 1, l.seen[0].Where)
-		return
-	}
-	first := len(b.trace.Changes)
-	switch l.Resource {
-	case record.Pods:
-		b.tellPod(l)
-	case record.Nodes:
-		b.tellNode(l)
-	case record.ConfigMaps:
-		b.tellAutoscaler(l)
-	default:
-		b.tellRow(l)
-	}
-	// Whatever the clocks say, one object's changes stay in the window and in order, after
-	// the last of its name.
-	floor := l.floor
-	for i := first; i < len(b.trace.Changes); i++ {
-		c := &b.trace.Changes[i]
-		c.At = min(c.At, b.trace.End)
-		if late := floor - c.At; late > 0 {
-			if !c.Inferred && late-datasets.Time(c.Took) > second {
-				b.tally.Add(record.Skew, 1, record.Position{})
-			}
-			c.At, c.Took = floor, int32(max(datasets.Time(c.Took)-late, 0))
-		}
-		floor = c.At
-	}
-	if l.next != nil {
-		l.next.floor = floor
-	}
 }
 
 // afterWindow reports whether a time from a snapshot may be later than the log's end.
@@ -112,9 +71,12 @@ func (b *builder) afterWindow(at datasets.Time) bool {
 	return b.trace.Logged && at >= b.trace.Start && at+second > b.trace.End
 }
 
+// bornLate reports whether an object is known only from a snapshot, and is younger than the log.
+func (b *builder) bornLate(l *life) bool { return len(l.logged) == 0 && b.afterWindow(l.born) }
+
 // replaced returns when the next object took l's name, which shows that l had gone.
 func (b *builder) replaced(l *life) (datasets.Time, bool) {
-	if l.next == nil || len(l.next.logged) == 0 && b.afterWindow(l.next.born) {
+	if l.next == nil || b.bornLate(l.next) {
 		return 0, false
 	}
 	return l.next.born, true
@@ -171,27 +133,4 @@ func (b *builder) message(text string) int32 {
 		b.messages[text], b.trace.Messages = id, append(b.trace.Messages, datasets.Message{Text: text})
 	}
 	return id
-}
-
-// sortByTime is a stable sort that moves each change once.
-func sortByTime(changes []datasets.Change) []datasets.Change {
-	type key struct {
-		at    datasets.Time
-		index int
-	}
-	keys := make([]key, len(changes))
-	for i := range changes {
-		keys[i] = key{changes[i].At, i}
-	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.at != b.at {
-			return cmp.Compare(a.at, b.at)
-		}
-		return a.index - b.index
-	})
-	sorted := make([]datasets.Change, len(changes))
-	for i, k := range keys {
-		sorted[i] = changes[k.index]
-	}
-	return sorted
 }

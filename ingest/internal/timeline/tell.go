@@ -1,0 +1,111 @@
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/ingest/internal/record"
+)
+
+// tellAll turns lives into the trace's rows and its changes, in order of time. Pods are told
+// beside the rest, once the little that they need of it is known.
+func (b *builder) tellAll(lives []*life) {
+	from := func(resource record.Resource) int {
+		return sort.Search(len(lives), func(i int) bool { return lives[i].Resource >= resource })
+	}
+	afterClasses, nodes, pods := from(record.PriorityClasses+1), from(record.Nodes), from(record.Pods)
+	b.tellEach(lives[:afterClasses])
+	b.registerNodes(lives[nodes:pods])
+	b.trace.Pods = make([]datasets.Pod, 0, len(lives)-pods)
+	podTeller := *b
+	podTeller.changes, podTeller.tally = nil, record.Tally{}
+	var ofOthers, ofPods []entry
+	together(func() {
+		b.tellEach(lives[afterClasses:pods])
+		ofOthers = byTime(b.changes)
+	}, func() {
+		podTeller.tellEach(lives[pods:])
+		ofPods = byTime(podTeller.changes)
+	})
+	b.tally.Merge(&podTeller.tally)
+	b.trace.Changes = make([]datasets.Change, len(ofOthers)+len(ofPods))
+	for i := range b.trace.Changes {
+		if len(ofPods) == 0 || len(ofOthers) > 0 && ofOthers[0].at <= ofPods[0].at {
+			b.trace.Changes[i], ofOthers = b.changes[ofOthers[0].index], ofOthers[1:]
+		} else {
+			b.trace.Changes[i], ofPods = podTeller.changes[ofPods[0].index], ofPods[1:]
+		}
+	}
+	b.changes = nil
+}
+
+func (b *builder) tellEach(lives []*life) {
+	records := 0
+	for _, l := range lives {
+		records += len(l.logged) + 2*len(l.seen)
+	}
+	b.changes = slices.Grow(b.changes, records+len(lives))
+	for i, l := range lives {
+		b.tell(l)
+		lives[i] = nil // so that the records' memory goes as the trace's comes
+	}
+}
+
+// tell adds the changes of one object.
+func (b *builder) tell(l *life) {
+	if b.bornLate(l) {
+		b.tally.Add(record.AfterWindow, 1, l.seen[0].Where)
+		return
+	}
+	first := len(b.changes)
+	switch l.Resource {
+	case record.Pods:
+		b.tellPod(l)
+	case record.Nodes:
+		b.tellNode(l)
+	case record.ConfigMaps:
+		b.tellAutoscaler(l)
+	default:
+		b.tellRow(l)
+	}
+	// Whatever the clocks say, one object's changes stay in the window and in order, after
+	// the last of its name.
+	floor := l.floor
+	for i := first; i < len(b.changes); i++ {
+		c := &b.changes[i]
+		c.At = min(c.At, b.trace.End)
+		if late := floor - c.At; late > 0 {
+			if !c.Inferred && late-datasets.Time(c.Took) > second {
+				b.tally.Add(record.Skew, 1, record.Position{})
+			}
+			c.At, c.Took = floor, int32(max(datasets.Time(c.Took)-late, 0))
+		}
+		floor = c.At
+	}
+	if l.next != nil {
+		l.next.floor = floor
+	}
+}
+
+// An entry stands for a change while they are sorted, so that each is moved only once.
+type entry struct {
+	at    datasets.Time
+	index int
+}
+
+// byTime lists changes in stable order of time.
+func byTime(changes []datasets.Change) []entry {
+	entries := make([]entry, len(changes))
+	for i := range changes {
+		entries[i] = entry{changes[i].At, i}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.at != b.at {
+			return cmp.Compare(a.at, b.at)
+		}
+		return a.index - b.index
+	})
+	return entries
+}
