@@ -91,7 +91,7 @@ func (l *Layout[T]) fill(writers []*parquet.ColumnWriter, rows []T, id int) erro
 			s.values = s.values[:0]
 			if i < extra {
 				for range batch {
-					s.values = append(s.values, parquet.Int32Value(int32(id)))
+					*s.add() = parquet.Int32Value(int32(id))
 					id++
 				}
 			} else {
@@ -123,15 +123,22 @@ type shredder struct {
 	err    error
 }
 
+// add appends a null. Values are then set in place: each copy of one that was just made stalls
+// the processor, and they number millions.
+func (s *shredder) add() *parquet.Value {
+	s.values = append(s.values, parquet.Value{})
+	return &s.values[len(s.values)-1]
+}
+
 func (s *shredder) shred(p unsafe.Pointer, repetition, definition int) {
 	if definition == len(s.hops) {
-		value, isNull := s.load(unsafe.Add(p, s.offset))
-		if s.nullable && isNull {
-			value = parquet.Value{}
+		value := s.add()
+		if isNull := s.load(value, unsafe.Add(p, s.offset)); s.nullable && isNull {
+			*value = parquet.Value{}
 		} else if s.nullable {
 			definition++
 		}
-		s.values = append(s.values, value.Level(repetition, definition, 0))
+		setLevels(value, repetition, definition)
 		return
 	}
 	h := &s.hops[definition]
@@ -143,7 +150,7 @@ func (s *shredder) shred(p unsafe.Pointer, repetition, definition int) {
 		targets.len = 1
 	}
 	if targets.len == 0 {
-		s.values = append(s.values, parquet.Value{}.Level(repetition, definition, 0))
+		setLevels(s.add(), repetition, definition)
 	}
 	for i := range targets.len {
 		s.shred(unsafe.Add(targets.data, uintptr(i)*h.size), repetition, definition+1)
@@ -151,21 +158,31 @@ func (s *shredder) shred(p unsafe.Pointer, repetition, definition int) {
 	}
 }
 
-func (s *shredder) load(p unsafe.Pointer) (value parquet.Value, isNull bool) {
+func setLevels(value *parquet.Value, repetition, definition int) {
+	if repetition|definition != 0 {
+		*value = value.Level(repetition, definition, 0)
+	}
+}
+
+func (s *shredder) load(value *parquet.Value, p unsafe.Pointer) (isNull bool) {
 	switch {
 	case s.names != nil:
 		code := *(*uint8)(p)
 		if int(code) >= len(s.names) {
 			s.err = fmt.Errorf("column %s has no name for the value %d", s.name(), code)
-			return value, false
+			return false
 		}
-		return text(s.names[code]), code == 0
+		*value = text(s.names[code])
+		return code == 0
 	case s.kind == parquet.ByteArray:
-		return text(*(*string)(p)), *(*string)(p) == ""
+		*value = text(*(*string)(p))
+		return *(*string)(p) == ""
 	case s.kind == parquet.Boolean:
-		return parquet.BooleanValue(*(*bool)(p)), !*(*bool)(p)
+		*value = parquet.BooleanValue(*(*bool)(p))
+		return !*(*bool)(p)
 	case s.width == 8: // a float goes by its bits
-		return parquet.Int64Value(*(*int64)(p)), *(*int64)(p) == s.null
+		*value = parquet.Int64Value(*(*int64)(p))
+		return *(*int64)(p) == s.null
 	}
 	var n int32
 	switch {
@@ -180,7 +197,8 @@ func (s *shredder) load(p unsafe.Pointer) (value parquet.Value, isNull bool) {
 	default:
 		n = int32(*(*uint8)(p))
 	}
-	return parquet.Int32Value(n), int64(n) == s.null
+	*value = parquet.Int32Value(n)
+	return int64(n) == s.null
 }
 
 func text(s string) parquet.Value {
