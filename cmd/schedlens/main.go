@@ -38,6 +38,7 @@ func usageErrorf(format string, args ...any) error {
 func main() { os.Exit(run()) }
 
 func run() int {
+	defer paceCollector()()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once

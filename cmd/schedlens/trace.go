@@ -74,7 +74,6 @@ func warnOfLosses(command *cobra.Command, losses []datasets.Loss) {
 func (in *traceInput) read(command *cobra.Command, paths []string) (*datasets.Trace, error) {
 	stored := slices.IndexFunc(paths, func(path string) bool { return datasets.KindOf(path) != datasets.NotAFolder })
 	if stored < 0 {
-		defer paceCollector()()
 		bar := startReadProgress(command)
 		defer bar.stop()
 		trace, err := ingest.Read(command.Context(), paths, ingest.Options{Stdin: command.InOrStdin(), Cluster: in.cluster, Progress: bar.set})
