@@ -48,9 +48,9 @@ func (d *Decoder) auditEntry(e *envelope, c context) {
 	if !d.admit(c) {
 		return
 	}
-	k := call{id: e.id.Text(), verb: e.verb.Text(), uri: e.uri, agent: d.agent(e.agent.Text()), answered: timeOf(e.answered)}
-	if k.received = timeOf(e.received); k.received == 0 {
-		k.received = cmp.Or(timeOf(e.time), k.answered)
+	k := call{id: e.id.Text(), verb: e.verb.Text(), uri: e.uri, agent: d.agent(e.agent.Text()), answered: d.timeOf(e.answered)}
+	if k.received = d.timeOf(e.received); k.received == 0 {
+		k.received = cmp.Or(d.timeOf(e.time), k.answered)
 	}
 	switch {
 	case e.stage.Is("RequestReceived"), e.stage.Is("ResponseStarted"):

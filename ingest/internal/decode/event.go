@@ -55,14 +55,14 @@ func (d *Decoder) event(v scan.Value) {
 			series = m.Value
 		}
 	}
-	if e.First = timeOf(happened); e.First == 0 {
-		e.First = cmp.Or(timeOf(first), timeOf(meta.created))
+	if e.First = d.timeOf(happened); e.First == 0 {
+		e.First = cmp.Or(d.timeOf(first), d.timeOf(meta.created))
 	}
 	if e.First == 0 || subject == nil {
 		d.skip(record.OtherResource)
 		return
 	}
-	e.Last = max(e.First, timeOf(last), timeOf(series.Get("lastObservedTime")))
+	e.Last = max(e.First, d.timeOf(last), d.timeOf(series.Get("lastObservedTime")))
 	repeats, _ := count.Int()
 	inSeries, _ := series.Get("count").Int()
 	e.Count = int32(min(max(1, repeats, inSeries), math.MaxInt32))

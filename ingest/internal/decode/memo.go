@@ -1,14 +1,10 @@
 package decode
 
 import (
-	"strings"
-	"time"
-
 	"github.com/zeebo/xxh3"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
-	"github.com/schedlens/schedlens/ingest/internal/scan"
 )
 
 // A memo remembers what some text decoded to. Logs repeat themselves, so this saves most of the
@@ -62,17 +58,18 @@ func (m *memo[T]) makeRoom() {
 }
 
 type memos struct {
-	strings, clusters memo[string]
-	identities        memo[*record.Identity]
-	agents            memo[*record.Agent]
-	specs             memo[*record.PodSpec]
-	templates         memo[*record.Template]
-	sizes             memo[*record.Sizes]
-	rows              memo[any]
-	nodes             memo[*record.NodeFields]
-	labels            memo[*record.Edit[datasets.Label]]
-	resources         memo[*record.Edit[datasets.Quantity]]
-	images            memo[*[]datasets.Image]
+	strings, clusters  memo[string]
+	minutes            memo[datasets.Time]
+	identities         memo[*record.Identity]
+	agents             memo[*record.Agent]
+	specs, prunedSpecs memo[writtenSpec]
+	templates          memo[*record.Template]
+	sizes              memo[*record.Sizes]
+	rows               memo[any]
+	nodes              memo[*record.NodeFields]
+	labels             memo[*record.Edit[datasets.Label]]
+	resources          memo[*record.Edit[datasets.Quantity]]
+	images             memo[*[]datasets.Image]
 	// key and pruned are room to build the text to look up.
 	key    []byte
 	pruned pruner
@@ -84,56 +81,4 @@ func (m *memos) intern(text []byte) string {
 		return ""
 	}
 	return m.strings.get(text, func() string { return valid(string(text)) })
-}
-
-// A pruner builds JSON from chosen members of other JSON.
-type pruner []byte
-
-func (p *pruner) separate() {
-	if n := len(*p); n > 0 && (*p)[n-1] != '{' && (*p)[n-1] != '[' && (*p)[n-1] != ':' {
-		*p = append(*p, ',')
-	}
-}
-
-// open starts an object or array, as a member unless key is nil.
-func (p *pruner) open(key []byte, bracket byte) {
-	if p.separate(); key != nil {
-		*p = append(append(append(*p, '"'), key...), '"', ':')
-	}
-	*p = append(*p, bracket)
-}
-
-func (p *pruner) close(bracket byte) { *p = append(*p, bracket) }
-
-func (p *pruner) keep(key []byte, value scan.Value) {
-	if len(value) > 0 {
-		p.open(key, value[0])
-		*p = append(*p, value[1:]...)
-	}
-}
-
-// otherLayouts are how shippers and spreadsheets rewrite a time.
-var otherLayouts = []string{"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"}
-
-// timeOf reads RFC 3339, its near relations or nanoseconds since the epoch, and otherwise gives 0.
-func timeOf(v scan.Value) datasets.Time {
-	text := v.Text()
-	if len(text) == 0 {
-		return 0
-	}
-	var t time.Time
-	if t.UnmarshalText(text) != nil {
-		nanoseconds, _ := v.Int()
-		t = time.Unix(0, nanoseconds)
-		for _, layout := range otherLayouts {
-			if parsed, err := time.Parse(layout, strings.Replace(string(text), " ", "T", 1)); err == nil {
-				t = parsed
-			}
-		}
-	}
-	// Kubernetes dates from 2014, and durations between later times must fit a time.Duration.
-	if seconds := t.Unix(); seconds < 1e9 || seconds > 7e9 {
-		return 0
-	}
-	return datasets.TimeOf(t)
 }

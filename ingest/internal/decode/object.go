@@ -100,7 +100,7 @@ func (d *Decoder) identity(resource record.Resource, m *metadata) *record.Identi
 	}
 	return d.identities.get(d.key, func() *record.Identity {
 		name := record.Name{Resource: resource, Namespace: d.intern(m.namespace), Name: d.intern(m.name)}
-		return &record.Identity{Name: name, UID: d.intern(m.uid), Created: timeOf(m.created)}
+		return &record.Identity{Name: name, UID: d.intern(m.uid), Created: d.timeOf(m.created)}
 	})
 }
 
@@ -136,15 +136,15 @@ func (d *Decoder) addObject(resource record.Resource, p *parts, request scan.Val
 		return
 	}
 	if w.Origin >= record.UntimedWatch {
-		w.At = latestMention(p, w)
+		w.At = d.latestMention(p, w)
 	}
 	d.add(w)
 }
 
-func latestMention(p *parts, w *record.Write) datasets.Time {
+func (d *Decoder) latestMention(p *parts, w *record.Write) datasets.Time {
 	latest := w.Created
 	for each := p.status.Get("conditions").Elements(); each.Next(); {
-		latest = max(latest, timeOf(each.Value.Get("lastTransitionTime")), timeOf(each.Value.Get("lastHeartbeatTime")))
+		latest = max(latest, d.timeOf(each.Value.Get("lastTransitionTime")), d.timeOf(each.Value.Get("lastHeartbeatTime")))
 	}
 	if pod, ok := w.Body.(*record.PodState); ok {
 		latest = max(latest, pod.Started, pod.Finished, pod.Stopped)
@@ -186,7 +186,7 @@ func (d *Decoder) watchEvent(e *envelope, c context) {
 		object = e.resource
 	}
 	w := &record.Write{
-		Agent: record.Nobody, At: max(c.at, timeOf(e.time)), Origin: record.Watch, Detail: record.After, Touched: record.Unknown, Grace: datasets.None,
+		Agent: record.Nobody, At: max(c.at, d.timeOf(e.time)), Origin: record.Watch, Detail: record.After, Touched: record.Unknown, Grace: datasets.None,
 	}
 	if w.At == 0 {
 		w.Origin = record.UntimedWatch

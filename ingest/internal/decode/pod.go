@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -22,7 +23,7 @@ const (
 // pod reads a whole pod, or a patch of one.
 func (d *Decoder) pod(p *parts, whole bool) (*record.PodState, bool) {
 	pod := &record.PodState{}
-	if deadline := timeOf(p.deleted); deadline != 0 {
+	if deadline := d.timeOf(p.deleted); deadline != 0 {
 		grace, _ := p.grace.Int()
 		pod.Grace = clampSeconds(grace)
 		pod.Stopped = max(deadline.Add(-time.Duration(pod.Grace)*time.Second), 1)
@@ -31,19 +32,35 @@ func (d *Decoder) pod(p *parts, whole bool) (*record.PodState, bool) {
 	if !whole {
 		return pod, true
 	}
+	spec := d.specs.get(p.spec, func() writtenSpec { return d.readSpec(p.spec) })
 	d.pruned = d.pruned[:0]
-	pod.Node = d.intern(d.pruned.keepPodSpec(p.spec).Text())
-	spec := len(d.pruned)
 	d.pruned.keepAnnotations(p.annotations, safeToEvict, safeToEvictVolumes, scaleUpDelay, v1.MirrorPodAnnotationKey)
 	annotations := len(d.pruned)
-	for _, part := range [...][]byte{p.namespace, p.labels, p.owners} {
+	for _, part := range [...][]byte{p.namespace, p.labels, p.owners, spec.hash[:]} {
 		d.pruned = append(append(d.pruned, 0), part...)
 	}
+	pod.Node = spec.node
 	pod.Template = d.templates.get(d.pruned, func() *record.Template {
-		text := d.pruned[:spec]
-		return d.template(d.specs.get(text, func() *record.PodSpec { return podSpecOf(text) }), p, scan.Value(d.pruned[spec+len(`,"annotations":`):annotations]))
+		return d.template(spec.PodSpec, p, scan.Value(d.pruned[len(`"annotations":`):annotations]))
 	})
 	return pod, pod.Template != nil
+}
+
+// A writtenSpec is one pod's spec, which most writes of that pod repeat.
+type writtenSpec struct {
+	*record.PodSpec          // nil if it is invalid
+	hash            [16]byte // of the text that PodSpec was decoded from
+	node            string
+}
+
+func (d *Decoder) readSpec(v scan.Value) writtenSpec {
+	d.pruned = d.pruned[:0]
+	node := d.intern(d.pruned.keepPodSpec(v).Text())
+	spec := d.prunedSpecs.get(d.pruned, func() writtenSpec {
+		return writtenSpec{PodSpec: podSpecOf(d.pruned), hash: xxh3.Hash128(d.pruned).Bytes()}
+	})
+	spec.node = node
+	return spec
 }
 
 // template completes a spec with what the pod's metadata says.
@@ -89,7 +106,7 @@ func (d *Decoder) podStatus(pod *record.PodState, status scan.Value) {
 			pod.Terminal = m.Value.Is("Succeeded") || m.Value.Is("Failed")
 			pod.Given |= record.Phase
 		case "startTime":
-			pod.Started = timeOf(m.Value)
+			pod.Started = d.timeOf(m.Value)
 		case "nominatedNodeName":
 			pod.Nominated = d.intern(m.Value.Text())
 			pod.Given |= record.Nomination
@@ -124,7 +141,7 @@ func (d *Decoder) podStatus(pod *record.PodState, status scan.Value) {
 		pod.Sizes = d.sizes.get(d.pruned, func() *record.Sizes { return d.sizesOf(scan.Value(d.pruned)) })
 	}
 	for each := conditions.Elements(); pod.Terminal && containers == nil && each.Next(); {
-		pod.Finished = max(pod.Finished, timeOf(each.Value.Get("lastTransitionTime")))
+		pod.Finished = max(pod.Finished, d.timeOf(each.Value.Get("lastTransitionTime")))
 	}
 }
 
@@ -154,7 +171,7 @@ func (d *Decoder) podCondition(pod *record.PodState, condition scan.Value) {
 				pod.Message = d.intern(m.Value.Text())
 				pod.Given |= record.FailureMessage
 			case "lastTransitionTime":
-				pod.Scheduled = timeOf(m.Value)
+				pod.Scheduled = d.timeOf(m.Value)
 			}
 		}
 	}
@@ -172,7 +189,7 @@ func (d *Decoder) containerStatus(pod *record.PodState, status scan.Value) {
 			allocated = m.Value
 		case "state":
 			if pod.Terminal {
-				pod.Finished = max(pod.Finished, timeOf(m.Value.Get("terminated", "finishedAt")))
+				pod.Finished = max(pod.Finished, d.timeOf(m.Value.Get("terminated", "finishedAt")))
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // gkeEntry reads a Cloud Logging entry, which holds the parts of an audit entry under other names.
 func (d *Decoder) gkeEntry(e *envelope, c context) {
-	k := call{id: e.operation.Get("id").Text(), received: timeOf(e.time), code: http.StatusOK}
+	k := call{id: e.operation.Get("id").Text(), received: d.timeOf(e.time), code: http.StatusOK}
 	if k.id == nil {
 		k.id = e.insertID.Text()
 	}

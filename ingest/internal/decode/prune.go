@@ -6,6 +6,32 @@ import (
 	"github.com/schedlens/schedlens/ingest/internal/scan"
 )
 
+// A pruner builds JSON from chosen members of other JSON.
+type pruner []byte
+
+func (p *pruner) separate() {
+	if n := len(*p); n > 0 && (*p)[n-1] != '{' && (*p)[n-1] != '[' && (*p)[n-1] != ':' {
+		*p = append(*p, ',')
+	}
+}
+
+// open starts an object or array, as a member unless key is nil.
+func (p *pruner) open(key []byte, bracket byte) {
+	if p.separate(); key != nil {
+		*p = append(append(append(*p, '"'), key...), '"', ':')
+	}
+	*p = append(*p, bracket)
+}
+
+func (p *pruner) close(bracket byte) { *p = append(*p, bracket) }
+
+func (p *pruner) keep(key []byte, value scan.Value) {
+	if len(value) > 0 {
+		p.open(key, value[0])
+		*p = append(*p, value[1:]...)
+	}
+}
+
 // keepPodSpec adds the part of a pod's spec that scheduling reads, and returns its nodeName. What
 // is left is the same for all pods of a template, so it is decoded once.
 func (p *pruner) keepPodSpec(spec scan.Value) (nodeName scan.Value) {

@@ -194,7 +194,7 @@ func (d *Decoder) object(v scan.Value, c context) int {
 	case e.change != nil && (e.object.IsObject() || e.resource.Get("kind") != nil):
 		d.watchEvent(&e, c)
 	case e.body.IsObject() && e.time != nil:
-		c.at, c.wrapped = timeOf(e.time), false
+		c.at, c.wrapped = d.timeOf(e.time), false
 		d.value(d.appendOTLP(nil, e.body, c.depth), c)
 	case e.columns.IsArray() && e.rows.IsArray():
 		d.table(&e, c)
