@@ -34,6 +34,8 @@ func touched(resource record.Resource, patch scan.Value) (fields record.Fields) 
 				fields |= record.Taints
 			case "unschedulable":
 				fields |= record.Unschedulable
+			case "images":
+				fields |= record.Images
 			case "phase":
 				fields |= record.Phase
 			case "startTime":

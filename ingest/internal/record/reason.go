@@ -15,6 +15,7 @@ const (
 	UnknownPods
 	NoSnapshot
 	DistantSnapshot
+	LateSnapshot
 	Unreadable
 	Malformed
 	UnknownField
@@ -44,6 +45,7 @@ const (
 const (
 	snapshotAdvice = "add a snapshot: kubectl get nodes,pods,namespaces,services,replicationcontrollers,replicasets,statefulsets," +
 		"daemonsets,jobs,pdb,priorityclasses,pv,pvc,storageclasses,csinodes,csidrivers,csistoragecapacities -A -o json > snapshot.json"
+	lateAdvice  = "export the log up to the time of the snapshot"
 	levelAdvice = "have the audit policy log writes of pods, pods/binding and nodes at level RequestResponse " +
 		"(on OpenShift, the WriteRequestBodies profile), and raise any limit on an entry's size"
 )
@@ -56,7 +58,8 @@ var losses = [Reasons]struct{ reason, advice string }{
 	UnknownNodes:    {"nodes of unknown size", snapshotAdvice},
 	UnknownPods:     {"pods whose requests are unknown", snapshotAdvice},
 	NoSnapshot:      {"pods older than the log, which suggests others that it never mentions", snapshotAdvice},
-	DistantSnapshot: {"snapshots taken over 15 minutes from the log, which miss what changed in between", "export the log up to the time of the snapshot"},
+	DistantSnapshot: {"snapshots taken over 15 minutes from the log, which miss what changed in between", lateAdvice},
+	LateSnapshot:    {"pods created between the log's end and the snapshot, which suggests others that went unseen in that time", lateAdvice},
 	Unreadable:      {"unreadable records, cut short or not JSON", "export them again, or raise the log shipper's limit on line length"},
 	Malformed:       {"records with a missing or invalid field", "check the first one's name, times, numbers and quantities"},
 	UnknownField:    {"hand-made pods and nodes with an unknown field, which was ignored", "check the spelling and indentation of its keys"},

@@ -151,6 +151,7 @@ const (
 	Taints
 	Unschedulable
 	Ready
+	Images
 	// Unknown stands for a request that replaced the object or was not logged.
 	Unknown
 )

@@ -17,9 +17,10 @@ type census struct {
 	// decisions are pods' creations and bindings in audit logs, with and without a body.
 	decisions, blindDecisions int64
 	audited, bodies           int64
-	// snapshotPods counts sightings. snapshotTime is the latest time that a snapshot mentions.
-	snapshotPods int64
-	snapshotTime datasets.Time
+	// snapshotPods counts sightings, and latePods those of pods younger than the log.
+	// snapshotTime is the latest time that a snapshot mentions.
+	snapshotPods, latePods int64
+	snapshotTime           datasets.Time
 }
 
 func (b *builder) count(writes []*record.Write) {
@@ -29,6 +30,9 @@ func (b *builder) count(writes []*record.Write) {
 		}
 		if w.Origin == record.Snapshot && w.Resource == record.Pods {
 			b.snapshotPods++
+			if b.trace.Logged && w.Created > b.trace.End {
+				b.latePods++
+			}
 		}
 		if w.Origin == record.Audit {
 			b.countAudited(w)
@@ -166,6 +170,9 @@ func (b *builder) countUnknown(t *datasets.Trace) (nodes []string) {
 	const near = 15 * 60 * second
 	if t.Logged && b.snapshotTime != 0 && (b.snapshotTime < t.Start-near || b.snapshotTime > t.End+near) {
 		add(record.DistantSnapshot, 1)
+	} else if old > 0 && 100*b.latePods > b.snapshotPods {
+		// As new pods came, old ones went, and those that the log never mentions have left no sign.
+		add(record.LateSnapshot, b.latePods)
 	}
 	if len(t.Nodes) == 0 && shapeless == 0 {
 		add(record.NoNodes, 1)

@@ -3,7 +3,6 @@ package timeline
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
@@ -35,7 +34,7 @@ func (b *builder) tellNode(l *life) {
 	}
 	if first != nil {
 		state = nodeAfter(state, first)
-		rewind(&state, l, first)
+		b.rewind(&state, l, first)
 		add(l.arrival(datasets.NodeSet, b.earliest))
 	}
 	for _, w := range l.logged {
@@ -124,38 +123,6 @@ func without[T any](list []T, drop func(T) bool) (kept []T) {
 		}
 	}
 	return kept
-}
-
-// rewind takes back what the log shows was done to a node after it was created. A node is often
-// first seen whole in the response to its cordoning, and was not cordoned until then.
-func rewind(n *datasets.NodeState, l *life, first *record.Write) {
-	if first == l.creation {
-		return
-	}
-	for _, w := range l.logged {
-		if f, ok := w.Body.(*record.NodeFields); ok && w.Touched.Has(record.Ready) && f.Ready != nil {
-			n.Ready = !*f.Ready
-			break
-		}
-		if w == first {
-			break
-		}
-	}
-	if first.Origin != record.Audit || first.Verb > record.UpdateStatus {
-		return
-	}
-	byAutoscaler := first.Agent.Actor == datasets.Autoscaler
-	if first.Touched.Has(record.Unschedulable) || byAutoscaler && n.Unschedulable {
-		n.Unschedulable = !n.Unschedulable
-	}
-	if first.Touched.Has(record.Taints) || byAutoscaler {
-		n.Taints = without(n.Taints, func(t datasets.Taint) bool {
-			return strings.HasPrefix(t.Key, "node.kubernetes.io/") || strings.HasSuffix(t.Key, "ClusterAutoscaler") || t.Key == "karpenter.sh/disrupted"
-		})
-	}
-	if keys := first.Body.(*record.NodeFields).Relabelled; keys != nil {
-		n.Labels = without(n.Labels, func(l datasets.Label) bool { return slices.Contains(keys, l.Key) })
-	}
 }
 
 func sameNode(a, b *datasets.NodeState) bool {

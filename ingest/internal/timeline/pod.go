@@ -73,7 +73,7 @@ func (s *story) begin(pod *datasets.Pod) {
 	for _, volume := range t.Ephemeral {
 		pod.Claims = append(pod.Claims, pod.Name+"-"+volume)
 	}
-	if node := s.nodeAtBirth(first); node != "" {
+	if node := s.nodeAtBirth(s.life, first); node != "" {
 		created.Node = s.node(node)
 		s.happened |= 1 << datasets.PodBound
 	}
@@ -83,11 +83,11 @@ func (s *story) begin(pod *datasets.Pod) {
 
 // nodeAtBirth returns the nodeName that the pod was created with. A binding always leaves a
 // PodScheduled condition, so a pod that has a node without one never had a binding.
-func (s *story) nodeAtBirth(first *record.Write) string {
-	if s.creation != nil && s.creation.Whole() {
-		return s.creation.Body.(*record.PodState).Node
+func (b *builder) nodeAtBirth(l *life, first *record.Write) string {
+	if l.creation != nil && l.creation.Whole() {
+		return l.creation.Body.(*record.PodState).Node
 	}
-	bound := s.scheduled[s.uid] || slices.ContainsFunc(s.logged, func(w *record.Write) bool { return w.Verb == record.Bind })
+	bound := b.scheduled[l.uid] || slices.ContainsFunc(l.logged, func(w *record.Write) bool { return w.Verb == record.Bind })
 	if pod := first.Body.(*record.PodState); pod.Template.Shape.Mirror || pod.Scheduled == 0 && !bound {
 		return pod.Node
 	}

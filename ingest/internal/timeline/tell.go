@@ -18,6 +18,7 @@ func (b *builder) tellAll(lives []*life) {
 	afterClasses, nodes, pods := from(record.PriorityClasses+1), from(record.Nodes), from(record.Pods)
 	b.tellEach(lives[:afterClasses])
 	b.registerNodes(lives[nodes:pods])
+	b.noteUsage(lives[nodes:pods], lives[pods:])
 	b.trace.Pods = make([]datasets.Pod, 0, len(lives)-pods)
 	podTeller := *b
 	podTeller.changes, podTeller.tally = nil, record.Tally{}

@@ -29,6 +29,7 @@ type builder struct {
 
 	nodes     map[string]datasets.NodeID
 	arrivals  map[datasets.NodeID]datasets.Time
+	usage     map[string]*usage // by node
 	messages  map[string]int32
 	scheduled map[string]bool // the UIDs of the pods that have a Scheduled event
 	shapes    shapes
@@ -43,7 +44,7 @@ func Build(pile *record.Pile, files []string) *datasets.Trace {
 	b := &builder{
 		trace: &datasets.Trace{}, nodes: map[string]datasets.NodeID{}, arrivals: map[datasets.NodeID]datasets.Time{},
 		messages: map[string]int32{}, scheduled: map[string]bool{}, shapes: newShapes(),
-		groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
+		usage: map[string]*usage{}, groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
 	}
 	var events []*record.Event
 	var writes []*record.Write
