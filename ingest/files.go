@@ -36,6 +36,16 @@ func cleanName(name string) string {
 	return path.Clean(filepath.ToSlash(name))
 }
 
+// Files returns the names of the files that Read would open for paths, in order.
+func Files(paths []string) ([]string, error) {
+	files, err := findFiles(paths, Options{})
+	names := make([]string, len(files))
+	for i, f := range files {
+		names[i] = f.Name
+	}
+	return names, err
+}
+
 // findFiles returns the files under paths, each once, in order of name.
 func findFiles(paths []string, options Options) ([]*file, error) {
 	if len(paths) == 0 {

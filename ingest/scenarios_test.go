@@ -110,7 +110,11 @@ func detail(trace *datasets.Trace, c datasets.Change) string {
 		return fmt.Sprintf("terminating=%v deleted=%v", trace.Claims[c.Ref].Terminating, trace.Claims[c.Ref].Deleted)
 	case c.Kind == datasets.NodeSet && !trace.NodeStates[c.Ref].Labels.Has("kubernetes.io/hostname"):
 		n := trace.NodeStates[c.Ref]
-		return fmt.Sprintf("ready=%v cordoned=%v %v %v %v", n.Ready, n.Unschedulable, n.Labels, n.Taints, n.Allocatable)
+		text := fmt.Sprintf("ready=%v cordoned=%v %v %v %v", n.Ready, n.Unschedulable, n.Labels, n.Taints, n.Allocatable)
+		if n.Images != nil {
+			text += fmt.Sprint(" ", n.Images)
+		}
+		return text
 	}
 	return ""
 }

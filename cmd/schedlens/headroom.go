@@ -8,21 +8,25 @@ import (
 	"time"
 )
 
-// paceCollector sets the garbage collector's pace for ingest until stop is called. Nearly all that
-// ingest allocates stays live. So by default a small heap is collected often for nothing, and a
-// large one is allowed to double.
+// paceCollector sets the garbage collector's pace until stop is called. Most of what reading
+// and replaying allocate stays live. So by default a small heap is collected often for
+// nothing, and a large one is allowed to double.
 func paceCollector() (stop func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	usual := debug.SetGCPercent(headroomPercent())
+	percent := headroomPercent()
+	usual := debug.SetGCPercent(percent)
 	stopped := make(chan struct{})
 	var pacing sync.WaitGroup
 	pacing.Go(func() {
 		for ticks := time.Tick(20 * time.Millisecond); ; {
 			select {
 			case <-ticks:
-				debug.SetGCPercent(headroomPercent())
+				if now := headroomPercent(); now != percent { // setting it stops the world
+					percent = now
+					debug.SetGCPercent(percent)
+				}
 			case <-stopped:
 				debug.SetGCPercent(usual)
 				return

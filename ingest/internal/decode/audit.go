@@ -124,7 +124,7 @@ func verbOf(resource record.Resource, k *call) (record.Verb, bool) {
 		verb = record.Create
 	}
 	if resource == record.ConfigMaps {
-		return verb, string(k.name) == autoscalerStatusName && verb < record.Delete
+		return verb, followed(resource, k.name) == resource && verb < record.Delete
 	}
 	return verb, resource != record.Untracked && (resource != record.Events || verb < record.Delete)
 }

@@ -5,12 +5,6 @@ package decode
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"regexp"
-	"strconv"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/schedlens/schedlens/ingest/internal/frame"
 	"github.com/schedlens/schedlens/ingest/internal/record"
@@ -41,7 +35,7 @@ func New(cluster string) *Decoder { return &Decoder{Pile: record.NewPile(), clus
 // Decode reads a batch of the file with that index, and releases it.
 func (d *Decoder) Decode(file int32, batch *frame.Batch) error {
 	defer batch.Release()
-	d.file, d.sequence = d.Pile.File(file), uint64(batch.Index)<<32
+	d.file, d.sequence, d.err = d.Pile.File(file), uint64(batch.Index)<<32, nil
 	for _, piece := range batch.Pieces {
 		d.where, d.counted = record.Position{File: file, Line: int32(piece.Line)}, piece.Text
 		switch piece.Format {
@@ -75,45 +69,6 @@ func (d *Decoder) add(w *record.Write) {
 		w.ID = d.sequence
 	}
 	d.Pile.Writes = append(d.Pile.Writes, w)
-}
-
-var (
-	yamlLine    = regexp.MustCompile(`^yaml: line (\d+): ([a-z' :,<>\-\[\]{}]+)$`)
-	errNotValid = errors.New("this is not valid YAML")
-)
-
-// yamlStart finds the documents that do not start on a line of their own.
-var yamlStart = regexp.MustCompile(`[\r\n]---\s`)
-
-func (d *Decoder) yamlDocuments(text []byte) {
-	done := 0
-	if bytes.Contains(text, []byte("---")) {
-		for _, at := range yamlStart.FindAllIndex(text, -1) {
-			d.yaml(text[done : at[0]+1])
-			done = at[0] + 1
-			d.locate(text[done:])
-		}
-	}
-	d.yaml(text[done:])
-}
-
-func (d *Decoder) yaml(text []byte) {
-	converted, err := yaml.YAMLToJSON(text)
-	switch {
-	case d.err != nil:
-	case err == nil:
-		d.value(converted, context{})
-	case frame.YAMLKey.Match(text):
-		// Only the parser's fixed phrases are passed on. Its other errors quote the input.
-		d.err = errNotValid
-		if m := yamlLine.FindStringSubmatch(err.Error()); m != nil {
-			line, _ := strconv.Atoi(m[1])
-			d.where.Line += int32(line - 1)
-			d.err = fmt.Errorf("%w (%s); check the indentation and quotes there", errNotValid, m[2])
-		}
-	default:
-		d.skip(record.OtherText)
-	}
 }
 
 // text reads the JSON values in a line, after any prefix.

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/schedlens/schedlens/ingest/internal/scan"
 )
@@ -89,4 +90,16 @@ func (p *pruner) keepVolume(volume scan.Value) {
 		}
 	}
 	p.keep(nil, volume) // without a source it is an emptyDir
+}
+
+// keepAnnotations adds the annotations with these keys to the pruned text, as one object.
+func (p *pruner) keepAnnotations(annotations scan.Value, keys ...string) {
+	p.open([]byte("annotations"), '{')
+	for m := annotations.Members(); m.Next(); {
+		name := m.Name()
+		if slices.ContainsFunc(keys, func(key string) bool { return key == string(name) }) {
+			p.keep(name, m.Value)
+		}
+	}
+	p.close('}')
 }

@@ -2,10 +2,7 @@ package decode
 
 import (
 	"bytes"
-	"regexp"
-	"strings"
 
-	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 )
 
@@ -62,54 +59,18 @@ func resourceOfKind(apiVersion, kind []byte) record.Resource {
 	return resourceOf(apiVersion[:max(bytes.IndexByte(apiVersion, '/'), 0)], kind)
 }
 
+// followed returns the resource of an object with that name, or Untracked if traces leave it out.
+func followed(resource record.Resource, name []byte) record.Resource {
+	if resource == record.ConfigMaps && string(name) != autoscalerStatusName {
+		return record.Untracked
+	}
+	return resource
+}
+
 func namespaced(resource record.Resource) bool {
 	switch resource {
 	case record.Nodes, record.Namespaces, record.Volumes, record.PriorityClasses, record.StorageClasses, record.CSINodes, record.CSIDrivers:
 		return false
 	}
 	return true
-}
-
-var agentRelease = regexp.MustCompile(`^v?([1-9]\d?\.\d{1,3}\.\d{1,3})`)
-
-// agentOf reads a user agent such as "kube-controller-manager/v1.34.3 (linux/amd64)
-// kubernetes/abc/system:serviceaccount:kube-system:job-controller". User names would not do:
-// on AKS, several components share one.
-func agentOf(text string) *record.Agent {
-	program, rest, _ := strings.Cut(text, "/")
-	agent := &record.Agent{Deletion: datasets.PodDeleted}
-	switch {
-	case strings.HasPrefix(program, "kube-scheduler"):
-		agent.Actor, agent.Deletion = datasets.Scheduler, datasets.PodPreempted
-	case strings.HasPrefix(program, "cluster-autoscaler"):
-		agent.Actor = datasets.Autoscaler
-	case program == "kubelet" || program == "kubelet.exe":
-		agent.Actor = datasets.Kubelet
-	}
-	if m := agentRelease.FindStringSubmatch(rest); m != nil {
-		agent.Release = strings.Clone(m[1])
-	}
-	// Distributions such as k3s run every component in one program, and only the suffix differs.
-	switch rest[strings.LastIndexAny(rest, "/:")+1:] {
-	case "scheduler":
-		if program == "k3s" || program == "hyperkube" || program == "kubelite" {
-			agent.Actor, agent.Deletion = datasets.Scheduler, datasets.PodPreempted
-		}
-	case "node-controller", "taint-eviction-controller":
-		agent.Deletion = datasets.PodExpelled
-	case "pod-garbage-collector":
-		agent.Deletion = datasets.PodOrphaned
-	case "replicaset-controller", "replication-controller", "deployment-controller", "statefulset-controller", "daemon-set-controller",
-		"job-controller", "cronjob-controller", "ttl-after-finished-controller", "generic-garbage-collector", "namespace-controller":
-		agent.Actor = datasets.Workload
-	}
-	return agent
-}
-
-func (d *Decoder) agent(text []byte) *record.Agent {
-	return d.agents.get(text, func() *record.Agent {
-		agent := agentOf(string(text))
-		d.Pile.Agents[*agent] = true
-		return agent
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -71,6 +72,11 @@ func randomValue(r *rand.Rand, depth int) any {
 	for range r.IntN(max(1, 5-depth)) {
 		list = append(list, randomValue(r, depth+1))
 		object[words[r.IntN(len(words))]] = list[len(list)-1]
+	}
+	if depth == 1 && r.IntN(8) == 0 { // more marks than a run holds
+		for i := range r.IntN(3 * runMarks) {
+			list, object[strconv.Itoa(i)] = append(list, i%10), i
+		}
 	}
 	return []any{text, list, object, object, 1.5, nil}[r.IntN(6)]
 }
