@@ -32,7 +32,7 @@ func newOverview(s *session) view {
 			{"N", "name", func(a, b *diff.Finding) int { return compareNames(a.Namespace, a.Name, b.Namespace, b.Name) }},
 			{"P", "pods affected", func(a, b *diff.Finding) int { return cmp.Compare(b.Diffs, a.Diffs) }},
 		},
-		search: o.findingSearch(), name: report.Subject, preview: previewFinding, previewRows: 5,
+		search: o.findingSearch(), name: (*diff.Finding).String, preview: previewFinding, previewRows: 5,
 	}
 	o.setRows(s.run.Findings, everyRow(len(s.run.Findings)))
 	return o
@@ -105,14 +105,14 @@ func (o *overview) actions() []action {
 
 // showFinding is for one that no pod's diff explains, such as a drain that is blocked.
 func showFinding(f *diff.Finding) effect {
-	return open(&page{name: report.Subject(f), write: func(width int) []line {
-		return append([]line{rule(join(bold.of(report.Subject(f)), gap(2), harmLabel(f.Harm)), width)}, previewFinding(f, width)...)
+	return open(&page{name: f.String(), write: func(width int) []line {
+		return append([]line{rule(join(bold.of(f.String()), gap(2), harmLabel(f.Harm)), width)}, previewFinding(f, width)...)
 	}})
 }
 
 func (o *overview) openFinding(f *diff.Finding) effect {
 	position := o.shown[o.cursor]
-	return o.openPods(report.Subject(f), func(d *diff.Diff) bool { return d.Finding == position }, f.Example.Diff)
+	return o.openPods(f.String(), func(d *diff.Diff) bool { return d.Finding == position }, f.Example.Diff)
 }
 
 func (o *overview) draw(width, height int) []line {

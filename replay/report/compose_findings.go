@@ -52,7 +52,7 @@ func harmBadge(harm diff.Harm) cell {
 }
 
 func cardOf(f *diff.Finding) card {
-	k := card{Harm: harmBadge(f.Harm), Title: Subject(f), Headline: f.Headline, Why: Cause(f)}
+	k := card{Harm: harmBadge(f.Harm), Title: f.String(), Headline: f.Headline, Why: Cause(f)}
 	add := func(term, text string) {
 		if text != "" {
 			k.Facts = append(k.Facts, fact{term, text})

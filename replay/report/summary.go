@@ -40,7 +40,7 @@ func (s *sheet) summarizeFindings(findings []diff.Finding) {
 	shown := firstOf(findings, summaryFindings)
 	for i := range shown {
 		f := &shown[i]
-		s.hang("  ", 2, Subject(f)+": "+f.Headline)
+		s.hang("  ", 2, f.String()+": "+f.Headline)
 		if pods := worstPods(f, summaryPods); pods != "" && f.Harm == diff.Stranded {
 			s.hang("      pods", 12, pods)
 		}

@@ -114,9 +114,6 @@ func span(d time.Duration) string {
 	return diff.Seconds(d.Seconds())
 }
 
-// Subject names what a finding is about, as a gate file would.
-func Subject(f *diff.Finding) string { return gate.Subject(f) }
-
 // Cause says why a finding's example differs.
 func Cause(f *diff.Finding) string {
 	if f.Example != nil && f.Example.Steps > 0 {

@@ -153,18 +153,12 @@ func (k *scopeKeys) read() (scope, error) {
 		return s, errors.New(`it needs a namespace or a workload; for all of them write namespace: "*"`)
 	}
 	if !k.Workload.IsZero() {
-		at = &k.Workload
-		if s.name = textOf(at); strings.Contains(s.name, " ") {
-			s.kind, s.name, _ = strings.Cut(s.name, " ")
-		}
-		if s.name = strings.TrimSpace(s.name); s.namespace == "" && strings.Contains(s.name, "/") {
-			s.namespace, s.name, _ = strings.Cut(s.name, "/")
-		}
-		if s.name == "" || s.namespace+s.kind == "" {
-			return s, errorAt(at, `write a workload as a report does, such as "Deployment shop/web", or as shop/web`)
+		// A workload without a namespace would match nothing, and its limit would always pass.
+		if at = &k.Workload; !s.nameWorkload(textOf(at)) {
+			return s, errorAt(at, `write a workload as a report does, with its namespace, such as "Deployment shop/web", or as shop/web`)
 		}
 	}
-	if (s.namespace != "" || s.name == "") && !namespacePattern.MatchString(s.namespace) {
+	if !namespacePattern.MatchString(s.namespace) {
 		return s, errorAt(at, "a namespace is one name or one pattern in lower case, such as shop or team-*")
 	}
 	for _, pattern := range []string{s.namespace, s.name} {
@@ -173,6 +167,23 @@ func (k *scopeKeys) read() (scope, error) {
 		}
 	}
 	return s, nil
+}
+
+// nameWorkload narrows a scope to "[KIND ][NAMESPACE/]NAME" or, if it has a namespace, to kubectl's
+// KIND/NAME. It reports whether that leaves it with a name and one namespace.
+func (s *scope) nameWorkload(text string) bool {
+	s.name = text
+	if kind, name, hasKind := strings.Cut(text, " "); hasKind {
+		s.kind, s.name = kind, strings.TrimSpace(name)
+	}
+	switch first, name, qualified := strings.Cut(s.name, "/"); {
+	case !qualified:
+	case s.namespace == "" || s.namespace == first:
+		s.namespace, s.name = first, name
+	case s.kind == "":
+		s.kind, s.name = first, name
+	}
+	return s.namespace != "" && s.name != "" && !strings.ContainsAny(s.name, "/ ")
 }
 
 // readAllowance reads "unlimited", an amount or, if relative, a percentage or both joined by "and".

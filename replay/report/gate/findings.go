@@ -76,7 +76,7 @@ func (j *judgement) checkFindings() {
 			case waived:
 				accepted++
 			default:
-				direct.breach(func() Breach { return Breach{Subject(f), f.Headline, f.Pods} })
+				direct.breach(func() Breach { return Breach{f.String(), f.Headline, f.Pods} })
 			}
 		}
 	}
@@ -113,11 +113,8 @@ func (l *limit) subject(f *diff.Finding) string {
 	if l.name == "" && l.measure.unit != diff.Time {
 		return "namespace " + f.Namespace
 	}
-	return Subject(f)
+	return f.String()
 }
-
-// Subject names what a finding is about, which need not have a namespace, as a gate file would.
-func Subject(f *diff.Finding) string { return scope{f.Kind, f.Namespace, f.Name}.String() }
 
 func (j *judgement) checkLimit(l *limit, entries *ledger) {
 	m, c, within := l.measure, Check{Subject: l.measure.label + " in " + l.String(), Rule: l.rule()}, 0.0
@@ -154,7 +151,7 @@ func (j *judgement) matchesNothing(s scope) bool {
 		}
 		j.workloads = replay.GroupPods(trace)
 	}
-	return s.namespace != "" && !slices.ContainsFunc(j.workloads.All, s.matches)
+	return !slices.ContainsFunc(j.workloads.All, s.matches)
 }
 
 func (l *limit) rule() string {

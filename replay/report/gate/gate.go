@@ -82,11 +82,8 @@ func (s scope) narrowness() (rank int) {
 }
 
 func (s scope) String() string {
-	switch {
-	case s.name == "":
+	if s.name == "" {
 		return "namespace " + s.namespace
-	case s.namespace == "":
-		return s.kind + " " + s.name
 	}
 	return strings.TrimSpace(s.kind + " " + s.namespace + "/" + s.name)
 }

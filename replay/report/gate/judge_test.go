@@ -83,7 +83,7 @@ func delays(workload string, from, to float64) edit {
 }
 
 func blockedDrain(run *diff.Run) {
-	run.Findings = append(run.Findings, diff.Finding{Workload: replay.Workload{Kind: "Node", Name: "n1"}, Harm: diff.Stranded, Headline: "never drains"})
+	run.Findings = append(run.Findings, diff.Finding{Workload: replay.Workload{Namespace: "shop", Kind: "PodDisruptionBudget", Name: "web"}, Harm: diff.Stranded, Headline: "never drains"})
 }
 
 func doubt(run *diff.Run) { run.Trust.Doubts = []string{"The baseline explains little."} }
@@ -136,6 +136,8 @@ func TestJudge(t *testing.T) {
 		{"a limit counts knock-ons", "limits: [{namespace: shop, stranded: 0}]", []edit{knockOn}, Fail},
 		{"a limit overlooks swapped replicas", "limits: [{namespace: shop, preempted: 0}]", []edit{swapped}, Pass},
 		{"the narrowest limit applies", `limits: [{namespace: "*", preempted: unlimited}, {workload: Deployment shop/web, preempted: 0}]`, []edit{preempts("shop/web", 1)}, Fail},
+		{"a namespace given twice", "limits: [{namespace: shop, workload: Deployment shop/web, preempted: 0}]", []edit{preempts("shop/web", 1)}, Fail},
+		{"a workload as kubectl writes it", "limits: [{namespace: shop, workload: deployment/web, preempted: 0}]", []edit{preempts("shop/web", 1)}, Fail},
 		{"a limit on another kind", "limits: [{workload: Job shop/web, preempted: 0}]", []edit{preempts("shop/web", 1)}, Pass},
 		{"a workload waits too long", "limits: [{namespace: shop, wait-p99: 5s}]", []edit{delays("shop/web", 1, 7)}, Fail},
 		{"waits do not add up", "limits: [{namespace: shop, wait-p99: 5s}]", []edit{delays("shop/web", 1, 5), delays("shop/cart", 1, 5)}, Pass},
@@ -146,8 +148,8 @@ func TestJudge(t *testing.T) {
 		{"an acceptance covers no other harm", accept("workload: shop/web, harm: preempted", "2030-01-01"), []edit{strands("shop/web", 1)}, Fail},
 		{"an acceptance has expired", accept("workload: shop/web, harm: stranded", "2026-03-09"), []edit{strands("shop/web", 1)}, Fail},
 		{"an accepted total", accept("total: wait-p99", "2030-01-01"), []edit{steady(p99, 1, 100)}, Pass},
-		{"an accepted drain", accept("workload: Node n1, harm: stranded", "2030-01-01"), []edit{blockedDrain}, Pass},
-		{"an accepted drain stands for no pod", accept("workload: Node n1, harm: stranded", "2030-01-01"), []edit{blockedDrain, steady(strandedTotal, 0, 1)}, Fail},
+		{"an accepted drain", accept("workload: PodDisruptionBudget shop/web, harm: stranded", "2030-01-01"), []edit{blockedDrain}, Pass},
+		{"an accepted drain stands for no pod", accept("workload: PodDisruptionBudget shop/web, harm: stranded", "2030-01-01"), []edit{blockedDrain, steady(strandedTotal, 0, 1)}, Fail},
 		{"doubts cannot be accepted", acceptWeb, []edit{doubt, strands("shop/web", 1)}, NotEnoughEvidence},
 	} {
 		t.Run(c.name, func(t *testing.T) {
