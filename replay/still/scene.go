@@ -149,7 +149,7 @@ func (s *Scene) unlabelTerminating() (found bool) {
 // spread by default, but a real controller would create and delete pods of its own.
 func (s *Scene) standInFor(controller *datasets.Controller) {
 	shape := s.probe.shape
-	if !slices.Contains([]string{"ReplicaSet", "ReplicationController", "StatefulSet"}, shape.Owner.Kind) {
+	if !shape.Owner.Spreads() {
 		return
 	}
 	selector := slices.DeleteFunc(slices.Clone(shape.Labels), func(l datasets.Label) bool {

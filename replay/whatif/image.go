@@ -26,7 +26,7 @@ func (i *image) empty() bool { return len(i.Allocatable)+len(i.Labels)+len(i.Tai
 
 func (i *image) over(old *datasets.NodeState) *datasets.NodeState {
 	state := *old
-	state.Allocatable = i.Allocatable.over(old.Allocatable)
+	state.Allocatable = old.Allocatable.With(i.Allocatable...)
 	for key, value := range i.Labels {
 		if value != nil {
 			state.Labels = state.Labels.With(key, value.text)

@@ -90,7 +90,7 @@ func (z *resize) apply(shape *datasets.Shape) bool {
 		if _, whole := shape.PodLevel.Requests.Lookup(q.Name); whole && !z.Image.given() {
 			requests = &shape.PodLevel.Requests
 		}
-		*requests = resources{q}.over(*requests)
+		*requests = requests.With(q)
 	}
 	return true
 }

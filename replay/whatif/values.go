@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,21 +138,13 @@ func (rs *resources) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// plausibleQuantity leaves out signs, and the long exponents that take ParseQuantity minutes.
-var plausibleQuantity = regexp.MustCompile(`^[\d.]{1,24}([a-zA-Z]{0,2}|[eE]\d{1,2})$`)
-
 // quantity also refuses what Kubernetes would accept and nobody means, such as 512m of memory.
 func quantity(name, text string) (datasets.Quantity, error) {
-	var parsed resource.Quantity
-	err := resource.ErrFormatWrong
-	if plausibleQuantity.MatchString(text) {
-		parsed, err = resource.ParseQuantity(text)
-	}
-	if err != nil || parsed.AsApproximateFloat64() > math.MaxInt64>>12 {
+	q, valid := datasets.ParseQuantity(name, text)
+	if !valid {
 		return datasets.Quantity{}, fmt.Errorf("%q is not a quantity%s", text, cmp.Or(suggestUnit(name, text), "; write one as Kubernetes does, such as 500m or 14Gi"))
 	}
 	const fewestBytes, mostMillicores = 1 << 20, 100_000_000
-	q := datasets.QuantityOf(name, parsed)
 	if bytes := name == datasets.Memory || name == datasets.EphemeralStorage; bytes && q.Amount > 0 && q.Amount < fewestBytes {
 		return q, fmt.Errorf("%s is less than a mebibyte%s", text, cmp.Or(suggestUnit(name, text), "; give it a unit such as Mi or Gi"))
 	}
@@ -175,13 +165,6 @@ func suggestUnit(name, text string) string {
 		return ""
 	}
 	return "; did you mean " + meant + "?"
-}
-
-// over returns base with these quantities in place of its own.
-func (rs resources) over(base datasets.Resources) datasets.Resources {
-	merged := slices.Concat(datasets.Resources(rs), base)
-	slices.SortStableFunc(merged, func(a, b datasets.Quantity) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(merged, func(a, b datasets.Quantity) bool { return a.Name == b.Name })
 }
 
 // A taint is written as in a Node or as for kubectl taint, where a final "-" removes it.
