@@ -2,13 +2,13 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/internal/shell"
 	"github.com/schedlens/schedlens/replay/report/gate"
 )
 
@@ -238,22 +238,10 @@ func (c composer) leftOut() {
 	c.bullets(c.LeftOut.Unseen)
 }
 
-var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellLine(args []string) string {
-	words := slices.Clone(args)
-	for i, arg := range words {
-		if !shellWord.MatchString(arg) {
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
 func (c composer) reproduce() {
 	r := &c.Reproduce
 	c.section("Reproduce")
-	c.code([]string{shellLine(r.Command)})
+	c.code([]string{shell.Line(r.Command...)})
 	c.facts([]fact{{"Version", "schedlens " + r.Version}, {"Mode", string(r.Mode)},
 		{"Seed", strconv.FormatUint(r.Seed, 10) + ", and " + diff.Count(r.Seeds, "further seed")}})
 	list(c, c.rows, table{Columns: []column{{"Input", prose}, {"Hash", prose}}}, c.Trust.Sources, func(s *datasets.Source) []cell {

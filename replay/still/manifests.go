@@ -45,11 +45,16 @@ func manifestsOf(t *datasets.Trace) (m manifests, err error) {
 			return m, err
 		}
 		tidy(fields)
+		manifest := &unstructured.Unstructured{Object: fields}
+		// The README's commands name objects, and kubectl would take such a name for a flag.
+		if strings.HasPrefix(manifest.GetName(), "-") {
+			return m, fmt.Errorf("the trace has a %s named %q, which no API server accepts; check where the trace came from", manifest.GetKind(), manifest.GetName())
+		}
 		to := &m.cluster
 		if pod, isPod := object.(*v1.Pod); isPod && pod.Spec.NodeName == "" {
 			to = &m.pending
 		}
-		*to = append(*to, &unstructured.Unstructured{Object: fields})
+		*to = append(*to, manifest)
 	}
 	return m, nil
 }

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -22,6 +21,7 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies/autoscaler"
 	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/internal/shell"
 )
 
 // The files of a reproduction. kubectl applies a folder in order of name.
@@ -78,7 +78,7 @@ func (r *Reproduction) Probe() string {
 
 // ReplayCommand returns the command that shows the diff on the reproduction in dir.
 func (r *Reproduction) ReplayCommand(dir string) string {
-	return command("schedlens", "replay", dir, "--baseline", r.Sides[0].Policy.String(), "--candidate", r.Sides[1].Policy.String())
+	return shell.Line("schedlens", "replay", dir, "--baseline", r.Sides[0].Policy.String(), "--candidate", r.Sides[1].Policy.String())
 }
 
 // Outcome says in a few words what a decision does.
@@ -90,18 +90,6 @@ func Outcome(t *replay.Table) string {
 		return fmt.Sprintf("preempts %s on %s", strings.Join(t.Victims, ", "), t.PreemptsOn)
 	}
 	return "finds no node for it"
-}
-
-var plainWord = regexp.MustCompile(`^[\w./,:=-]+$`)
-
-// command joins words so that a shell takes each as it is.
-func command(words ...string) string {
-	for i, word := range words {
-		if word = datasets.Printable(word); !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // All that comes from the trace is in indented blocks, where Markdown takes it as text.
@@ -150,9 +138,9 @@ func (r *Reproduction) readme(m manifests) ([]byte, error) {
 	before, errBefore := statusPatches(m.cluster)
 	after, errAfter := statusPatches(m.pending)
 	commands := slices.Concat(
-		[]string{"kubectl apply -f " + ClusterFile, command(append(untaint, v1.TaintNodeNotReady+":NoSchedule-")...)}, before,
+		[]string{"kubectl apply -f " + ClusterFile, shell.Line(append(untaint, v1.TaintNodeNotReady+":NoSchedule-")...)}, before,
 		[]string{"kubectl apply -f " + PendingFile}, after,
-		[]string{command("kubectl", "get", "pod", "-n", probe.GetNamespace(), probe.GetName(), "-o", "wide")},
+		[]string{shell.Line("kubectl", "get", "pod", "-n", probe.GetNamespace(), probe.GetName(), "-o", "wide")},
 	)
 	var text bytes.Buffer
 	err := readmeTemplate.Execute(&text, struct {
@@ -173,7 +161,7 @@ func statusPatches(objects []*unstructured.Unstructured) (commands []string, err
 		if err != nil {
 			return nil, err
 		}
-		commands = append(commands, command("kubectl", "patch", strings.ToLower(object.GetKind()), "-n", cmp.Or(object.GetNamespace(), "default"),
+		commands = append(commands, shell.Line("kubectl", "patch", strings.ToLower(object.GetKind()), "-n", cmp.Or(object.GetNamespace(), "default"),
 			object.GetName(), "--subresource=status", "--type=merge", "-p", string(patch)))
 	}
 	return commands, nil
