@@ -8,6 +8,7 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/still"
 )
 
 // decision explains one pod. It shows what the pod's diff has at once, and the rest after a replay.
@@ -182,7 +183,7 @@ func (v *decision) tables() []comparison {
 		return []comparison{own}
 	case v.run.Mode == diff.Shadow:
 		return []comparison{same}
-	case d != nil && d.Direct && same.disagrees():
+	case d != nil && d.Direct && still.Differ(same.Baseline, same.Candidate):
 		return []comparison{same, own}
 	}
 	return []comparison{own, same}

@@ -26,8 +26,8 @@ func listTrust(run *diff.Run, width int) []line {
 	for _, doubt := range t.Doubts {
 		lines = append(lines, field("Doubt", warning, doubt, width)...)
 	}
-	lines = append(lines, field("Fidelity", plain, t.Fidelity.String()+": recorded bindings that the baseline explains", width)...)
-	lines = append(lines, field("Drift", plain, t.Drift.String()+": those that its simulation puts elsewhere", width)...)
+	lines = append(lines, field("Fidelity", plain, report.Fidelity(t.Fidelity), width)...)
+	lines = append(lines, field("Drift", plain, report.Drift(t.Drift), width)...)
 	for _, gap := range t.NotModelled {
 		lines = append(lines, field("Left out", plain, counted(gap.What, int64(gap.Count), gap.Advice), width)...)
 	}
@@ -126,13 +126,12 @@ func explainTotals(run *diff.Run, width int) []line {
 }
 
 func listOrigin(run *diff.Run, width int) []line {
-	trace := fmt.Sprintf("%s, %s, %s", diff.Count(run.Trace.Pods, "pod"), diff.Count(run.Trace.Nodes, "node"), report.Window(&run.Trace))
 	replayed := fmt.Sprintf("%s mode, seed %d, %s and %s", run.Mode, run.Seed, diff.Number(run.Decisions.Baseline), diff.Count(run.Decisions.Candidate, "decision"))
 	return slices.Concat([]line{rule(bold.of("The run"), width)},
 		field("Baseline", baselineInk, run.Policies.Baseline, width),
 		field("Candidate", candidateInk, report.CandidateName(&run.Summary), width),
 		field("Cluster", plain, run.Trace.Cluster, width),
-		field("Trace", plain, trace, width),
+		field("Trace", plain, report.Extent(&run.Trace), width),
 		field("Replay", plain, replayed, width),
 		field("Command", plain, strings.Join(run.Command, " "), width),
 		field("Version", plain, run.Version, width))

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay/report"
 )
 
 // A line is one row of the screen, or part of one. Text gets into it only through ink.of, so
@@ -107,25 +108,13 @@ func rule(title line, width int) line {
 	return join(title, faint.repeat("─", width-title.width()))
 }
 
-// paragraph wraps text after a label, under which it leaves room. It breaks only at spaces where it
-// can, since a name broken at a hyphen cannot be copied.
-func paragraph(label line, i ink, text string, width int) []line {
+// paragraph wraps text after a label, under which it leaves room.
+func paragraph(label line, i ink, text string, width int) (lines []line) {
 	room := max(1, width-label.width())
-	rows := []string{""}
-	for word := range strings.FieldsSeq(datasets.Printable(text)) {
-		last := &rows[len(rows)-1]
-		if *last != "" && ansi.StringWidth(*last+word) < room {
-			*last += " " + word
-			continue
+	for _, row := range report.Wrap(text, room, room) {
+		for part := range strings.SplitSeq(ansi.Hardwrap(row, room, false), "\n") {
+			lines, label = append(lines, join(label, i.of(part))), gap(label.width())
 		}
-		if *last == "" {
-			rows = rows[:len(rows)-1]
-		}
-		rows = append(rows, strings.Split(ansi.Hardwrap(word, room, false), "\n")...)
-	}
-	lines := make([]line, len(rows))
-	for at, row := range rows {
-		lines[at], label = join(label, i.of(row)), gap(label.width())
 	}
 	return lines
 }

@@ -24,11 +24,6 @@ func (c comparison) name() string {
 	return "each side on its own cluster"
 }
 
-func (c comparison) disagrees() bool {
-	b, k := c.Baseline, c.Candidate
-	return b.Chosen != k.Chosen || b.PreemptsOn != k.PreemptsOn || !slices.Equal(b.Victims, k.Victims)
-}
-
 // choice returns the node that a side takes, at once or by preempting, or "".
 func (c comparison) choice(side diff.Side) string {
 	if t := *c.Of(side); t != nil {

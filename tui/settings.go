@@ -2,12 +2,14 @@ package tui
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay/diff"
+	"github.com/schedlens/schedlens/replay/report"
 )
 
 // settings is the policy diff, followed by what the policies share, any of which can be changed.
@@ -21,11 +23,6 @@ type setting struct {
 	differs bool
 }
 
-// byUse returns the settings that differ, those that mattered most first.
-func byUse(run *diff.Run) []diff.SettingUse {
-	return slices.SortedStableFunc(slices.Values(run.Settings), func(a, b diff.SettingUse) int { return cmp.Compare(b.Exercised, a.Exercised) })
-}
-
 func newSettings(s *session) view {
 	var rows []setting
 	if s.run.WhatIf != "" {
@@ -34,7 +31,7 @@ func newSettings(s *session) view {
 			Sentence: "the file changes the candidate's cluster or workload; the notes under Evidence say what each line did",
 		}}, true})
 	}
-	for _, use := range byUse(s.run) {
+	for _, use := range slices.SortedStableFunc(slices.Values(s.run.Settings), report.MostExercised) {
 		rows = append(rows, setting{use, true})
 	}
 	for _, v := range s.values() {
@@ -135,17 +132,12 @@ func listSettings(run *diff.Run, width int) []line {
 		return nil
 	}
 	lines := []line{rule(join(bold.of("Policies"), dim.of("  "+settingsDiffering(run))), width)}
-	var uses []string
-	idle := map[string][]string{}
-	for _, s := range byUse(run) {
-		if s.Exercised > 0 {
-			lines = append(lines, spread(bold.of(s.Setting), warning.of(s.Use()), min(width, 78)))
-			lines = append(lines, paragraph(gap(2), plain, s.Sentence, width)...)
-		} else if idle[s.Use()] = append(idle[s.Use()], s.Setting); len(idle[s.Use()]) == 1 {
-			uses = append(uses, s.Use())
-		}
+	exercised, idle := report.SplitSettings(run.Settings)
+	for _, s := range exercised {
+		lines = append(lines, spread(bold.of(s.Setting), warning.of(s.Use()), min(width, 78)))
+		lines = append(lines, paragraph(gap(2), plain, s.Sentence, width)...)
 	}
-	for _, use := range uses {
+	for _, use := range slices.Sorted(maps.Keys(idle)) {
 		lines = append(lines, atMost(paragraph(nil, dim, use+": "+strings.Join(idle[use], ", "), width), 3, width)...)
 	}
 	return lines

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -66,4 +67,13 @@ func (u Unit) Signed(value float64) string {
 		return "+" + u.Format(value)
 	}
 	return u.Format(value)
+}
+
+// Some lists the first few names of total, and says how many more there are.
+func Some(names []string, total int) string {
+	text := strings.Join(names, ", ")
+	if more := total - len(names); more > 0 {
+		text += " and " + Number(more) + " more"
+	}
+	return text
 }

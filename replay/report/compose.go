@@ -180,7 +180,7 @@ func (c composer) trust() {
 		{"Coverage", fmt.Sprintf("%s on %s, from %s; the candidate made %s", diff.Count(t.Pods, "pod"), diff.Count(t.Nodes, "node"),
 			diff.Count(t.Records, "record"), diff.Count(t.Decisions.Candidate, "decision"))},
 		{"Lost", "no entry that could have held a write"},
-		{"Fidelity", fidelity(t.Fidelity)},
+		{"Fidelity", Fidelity(t.Fidelity)},
 	}
 	if t.lost() > 0 {
 		facts[2].Text = diff.Count(t.lost(), "record") + "; see Left out"

@@ -105,7 +105,7 @@ func (f *Fleet) tally(candidate string) string {
 	var parts []string
 	for i, verb := range []string{"fails on ", "could not be replayed on ", "has not enough evidence on "} {
 		if names := clusters[severity[i]]; names != nil {
-			parts = append(parts, verb+some(firstOf(names, 3), len(names)))
+			parts = append(parts, verb+diff.Some(firstOf(names, 3), len(names)))
 		}
 	}
 	if passed := len(clusters[gate.Pass]); passed > 0 {

@@ -156,7 +156,7 @@ func knownChanges(settings []diff.SettingUse) []KnownChange {
 		}
 	}
 	slices.SortStableFunc(known, func(a, b KnownChange) int {
-		return cmp.Or(cmp.Compare(slices.Index(reaches, a.Status), slices.Index(reaches, b.Status)), cmp.Compare(b.Exercised, a.Exercised))
+		return cmp.Or(cmp.Compare(slices.Index(reaches, a.Status), slices.Index(reaches, b.Status)), MostExercised(a.SettingUse, b.SettingUse))
 	})
 	return known
 }

@@ -19,21 +19,31 @@ func width(text string) int { return ansi.StringWidth(text) }
 
 func pad(text string, to int) string { return text + strings.Repeat(" ", max(0, to-width(text))) }
 
-// hang wraps text from a column on, with lead before its first line. It breaks only at spaces, so
-// that a name can be copied whole.
-func (s *sheet) hang(lead string, column int, text string) {
-	line, empty := pad(datasets.Printable(lead), column), true
+// Wrap makes text printable and breaks it into at least one line. The first has room for first
+// columns, and the others for rest. Unlike ansi.Wrap it breaks only at spaces, never at a hyphen, so
+// that a name can be copied whole. A word that is too long is left so.
+func Wrap(text string, first, rest int) []string {
+	lines, room := []string{""}, first
 	for word := range strings.FieldsSeq(datasets.Printable(text)) {
-		if !empty && width(line)+1+width(word) > sheetWidth {
-			s.WriteString(line + "\n")
-			line, empty = pad("", column), true
+		switch last := &lines[len(lines)-1]; {
+		case *last == "":
+			*last = word
+		case width(*last)+1+width(word) <= room:
+			*last += " " + word
+		default:
+			lines, room = append(lines, word), rest
 		}
-		if !empty {
-			line += " "
-		}
-		line, empty = line+word, false
 	}
-	s.WriteString(strings.TrimRight(line, " ") + "\n")
+	return lines
+}
+
+// hang wraps text from a column on, with lead before its first line.
+func (s *sheet) hang(lead string, column int, text string) {
+	lead = pad(datasets.Printable(lead), column)
+	for _, line := range Wrap(text, sheetWidth-width(lead), sheetWidth-column) {
+		s.WriteString(strings.TrimRight(lead+line, " ") + "\n")
+		lead = pad("", column)
+	}
 }
 
 func (s *sheet) gap() {

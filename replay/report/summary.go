@@ -1,9 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,7 +24,7 @@ func Summary(w io.Writer, run *diff.Run) error {
 	_, candidate := BriefNames(&run.Summary)
 	s.hang("Baseline", labelColumn, run.Policies.Baseline)
 	s.hang("Candidate", labelColumn, candidate)
-	s.hang("Trace", labelColumn, fmt.Sprintf("%s, %s, %s", diff.Count(run.Trace.Pods, "pod"), diff.Count(run.Trace.Nodes, "node"), Window(&run.Trace)))
+	s.hang("Trace", labelColumn, Extent(&run.Trace))
 	s.heading(Result(run))
 	s.summarizeFindings(run.Findings)
 	s.summarizeTotals(&run.Summary)
@@ -91,33 +91,24 @@ func (s *sheet) summarizeSettings(settings []diff.SettingUse) {
 		return
 	}
 	s.heading("Settings that differ")
-	settings = slices.Clone(settings)
-	slices.SortStableFunc(settings, func(a, b diff.SettingUse) int { return cmp.Compare(b.Exercised, a.Exercised) })
-	var uses []string
-	idle := map[string][]string{}
-	for _, setting := range settings {
-		switch use := setting.Use(); {
-		case setting.Exercised > 0 || len(settings) == 1:
-			s.hang("  ", 2, fmt.Sprintf("%s (%s -> %s): %s", setting.Setting, setting.From, setting.To, use))
-		case idle[use] == nil:
-			uses = append(uses, use)
-			fallthrough
-		default:
-			idle[use] = append(idle[use], setting.Setting)
-		}
+	told, idle := SplitSettings(settings)
+	if len(settings) == 1 {
+		told, idle = settings, nil
 	}
-	slices.Sort(uses)
-	for _, use := range uses {
-		s.hang("  "+use+":", len(use)+4, some(firstOf(idle[use], summarySettings), len(idle[use])))
+	for _, setting := range told {
+		s.hang("  ", 2, fmt.Sprintf("%s (%s -> %s): %s", setting.Setting, setting.From, setting.To, setting.Use()))
+	}
+	for _, use := range slices.Sorted(maps.Keys(idle)) {
+		s.hang("  "+use+":", len(use)+4, diff.Some(firstOf(idle[use], summarySettings), len(idle[use])))
 	}
 }
 
 func (s *sheet) summarizeTrust(run *diff.Run) {
 	t := &run.Trust
 	s.gap()
-	s.hang("Fidelity", labelColumn, fidelity(t.Fidelity))
+	s.hang("Fidelity", labelColumn, Fidelity(t.Fidelity))
 	if t.Drift.Whole > 0 {
-		s.hang("Drift", labelColumn, "its simulation puts "+t.Drift.String()+" of them elsewhere")
+		s.hang("Drift", labelColumn, Drift(t.Drift))
 	}
 	lead := "Left out"
 	for _, gap := range t.NotModelled {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -76,12 +77,44 @@ func candidateName(policy, whatIf string) string {
 	return policy + " with what-if " + whatIf
 }
 
-func fidelity(share diff.Share) string {
+// Fidelity says how much of the record the baseline explains.
+func Fidelity(share diff.Share) string {
 	if share.Whole == 0 {
 		return "not measured: the trace has no bindings to check the baseline against"
 	}
 	return "the baseline explains " + share.String() + " of recorded bindings"
 }
+
+// Drift says how far the baseline's simulation strays from the record, or is "" if that is not measured.
+func Drift(share diff.Share) string {
+	if share.Whole == 0 {
+		return ""
+	}
+	return "its simulation puts " + share.String() + " of them elsewhere"
+}
+
+// Extent returns a form such as "511 pods, 68 nodes, 2h10m from 2026-03-10 10:00 UTC".
+func Extent(t *diff.TraceFacts) string {
+	return diff.Count(t.Pods, "pod") + ", " + diff.Count(t.Nodes, "node") + ", " + Window(t)
+}
+
+// SplitSettings returns the settings that were exercised, the most first, and the names of the
+// others by their Use.
+func SplitSettings(settings []diff.SettingUse) (exercised []diff.SettingUse, idle map[string][]string) {
+	idle = map[string][]string{}
+	for _, s := range settings {
+		if s.Exercised > 0 {
+			exercised = append(exercised, s)
+		} else {
+			idle[s.Use()] = append(idle[s.Use()], s.Setting)
+		}
+	}
+	slices.SortStableFunc(exercised, MostExercised)
+	return exercised, idle
+}
+
+// MostExercised orders settings by how much they mattered.
+func MostExercised(a, b diff.SettingUse) int { return cmp.Compare(b.Exercised, a.Exercised) }
 
 func capital(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
@@ -151,7 +184,7 @@ func worstPods(f *diff.Finding, most int) string {
 	if count == 0 || f.Kind == "Pod" && count == 1 {
 		return ""
 	}
-	return some(firstOf(f.Pods, most), int(count))
+	return diff.Some(firstOf(f.Pods, most), int(count))
 }
 
 // Noise returns the range of a total's paired differences, or "" if they are too small to print.
@@ -186,12 +219,3 @@ func Typical(t *diff.Total) (baseline, candidate string) {
 }
 
 func firstOf[T any](items []T, most int) []T { return items[:min(most, len(items))] }
-
-// some lists the first few names of total, and says how many more there are.
-func some(names []string, total int) string {
-	text := strings.Join(names, ", ")
-	if more := total - len(names); more > 0 {
-		text += " and " + diff.Number(more) + " more"
-	}
-	return text
-}

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
@@ -182,9 +181,7 @@ func (c *Check) settle(accepted int) {
 		for _, b := range c.Breaches[:min(c.BreachCount, namedSubjects)] {
 			subjects = append(subjects, b.Subject)
 		}
-		if c.Status, c.Detail = Failed, strings.Join(subjects, ", "); c.BreachCount > namedSubjects {
-			c.Detail += " and " + diff.Number(c.BreachCount-namedSubjects) + " more"
-		}
+		c.Status, c.Detail = Failed, diff.Some(subjects, c.BreachCount)
 	case accepted > 0:
 		c.Status, c.Detail = Accepted, diff.Count(accepted, "accepted finding")
 	default:
