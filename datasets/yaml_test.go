@@ -1,7 +1,6 @@
 package datasets
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -25,7 +24,7 @@ func TestYAMLPastALimitIsRefused(t *testing.T) {
 		strings.Repeat("[", 500) + strings.Repeat("]", 500):                       "nested over 200 deep",
 		"a: &a {<<: *a}": "nested over 200 deep",
 	} {
-		if _, err := DecodeYAML[yaml.Node]("f.yaml", []byte(text)); !errors.Is(err, ErrYAMLLimit) || !strings.Contains(err.Error(), want) {
+		if _, err := DecodeYAML[yaml.Node]("f.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got the error %v, want one with %q", text, err, want)
 		}
 	}
@@ -36,5 +35,18 @@ func TestYAMLMayShareAValueManyTimes(t *testing.T) {
 	got, err := DecodeYAML[[]string]("f.yaml", []byte("- &a "+value+strings.Repeat("\n- *a", 200)+"\n---\n"))
 	if err != nil || len(got) != 201 || got[200] != value {
 		t.Errorf("got %d values and the error %v", len(got), err)
+	}
+}
+
+func TestAYAMLSyntaxErrorNamesWhatPastingDid(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\na: 1\n```\n":  "Markdown fence (```) on line 1",
+		"a: 1\nb:\u00a02\nc: 3": "no-break space on line 2",
+		"a:\n\tb: 1":            "indent line 2 with spaces",
+		"a: [1":                 "brackets and quotes closed",
+	} {
+		if _, err := DecodeYAML[yaml.Node]("f.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got the error %v, want one with %q", text, err, want)
+		}
 	}
 }

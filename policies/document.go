@@ -27,10 +27,8 @@ type place struct {
 // documents parses text, which is all of a file or a string at outer.
 func documents(outer place, text string) ([]place, error) {
 	parsed, err := datasets.YAMLDocuments([]byte(text))
-	if errors.Is(err, datasets.ErrYAMLLimit) {
+	if err != nil {
 		return nil, outer.errorf("%w", err)
-	} else if err != nil {
-		return nil, outer.errorf("%w; check that it is plain YAML or JSON, indented with spaces and with a space after each colon", err)
 	}
 	inner := outer
 	if inner.offset = outer.line; outer.node != nil && outer.node.Style != yaml.LiteralStyle {

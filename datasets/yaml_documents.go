@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,9 +20,6 @@ const (
 	mostGrowth = 200
 )
 
-// ErrYAMLLimit is what YAMLDocuments wraps for text that is well formed and too large.
-var ErrYAMLLimit = errors.New("which is the limit")
-
 // YAMLDocuments parses YAML or JSON that a person wrote. What it returns is small enough to walk
 // with every alias followed.
 func YAMLDocuments(text []byte) ([]*yaml.Node, error) {
@@ -32,7 +30,7 @@ func YAMLDocuments(text []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s; %s", strings.TrimPrefix(err.Error(), "yaml: "), syntaxAdvice(text))
 		}
 		if err := room.take(document, 0); err != nil {
 			return nil, err
@@ -41,17 +39,36 @@ func YAMLDocuments(text []byte) ([]*yaml.Node, error) {
 	}
 }
 
+// pastingFaults are what pasting from a page or a chat does to YAML. The parser names none of them.
+var pastingFaults = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence (```) on line %d"},
+	{regexp.MustCompile(`\x{a0}`), "replace the no-break space on line %d with a plain one"},
+	{regexp.MustCompile(`(?m)^ *\t`), "indent line %d with spaces, not tabs"},
+}
+
+func syntaxAdvice(text []byte) string {
+	for _, fault := range pastingFaults {
+		if at := fault.pattern.FindIndex(text); at != nil {
+			return fmt.Sprintf(fault.advice, 1+bytes.Count(text[:at[0]], []byte("\n")))
+		}
+	}
+	return "check that it is plain YAML or JSON, with its brackets and quotes closed and a space after each colon"
+}
+
 // A yamlRoom is how many more bytes a text may have with its aliases written out.
 type yamlRoom int
 
 func (r *yamlRoom) take(node *yaml.Node, depth int) error {
 	switch *r -= yamlRoom(1 + len(node.Value)); {
 	case *r < 0:
-		return fmt.Errorf("its aliases make it over %d times as large or over %d MiB, %w", mostGrowth, 2*MaxTextBytes>>20, ErrYAMLLimit)
+		return fmt.Errorf("its aliases make it over %d times as large or over %d MiB, which is the limit", mostGrowth, 2*MaxTextBytes>>20)
 	case depth > deepestYAML:
-		return fmt.Errorf("line %d: values are nested over %d deep, %w", node.Line, deepestYAML, ErrYAMLLimit)
+		return fmt.Errorf("line %d: values are nested over %d deep, which is the limit", node.Line, deepestYAML)
 	case node.Kind == yaml.MappingNode && len(node.Content) > 2*mostKeys:
-		return fmt.Errorf("line %d: a mapping has over %d keys, %w", node.Line, mostKeys, ErrYAMLLimit)
+		return fmt.Errorf("line %d: a mapping has over %d keys, which is the limit", node.Line, mostKeys)
 	case node.Kind == yaml.AliasNode:
 		return r.take(node.Alias, depth+1)
 	}
