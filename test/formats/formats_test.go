@@ -1,0 +1,132 @@
+// Package formats keeps a dataset and a run of each released format version, as that version wrote
+// them. They are never rewritten: every later schedlens must open them whole.
+package formats
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/datasets/export"
+	"github.com/schedlens/schedlens/replay"
+	"github.com/schedlens/schedlens/replay/diff"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func eachVersion(t *testing.T, kind datasets.FolderKind, test func(t *testing.T, dir string)) {
+	for version := 1; version <= datasets.FormatVersion; version++ {
+		dir := filepath.Join(fmt.Sprint("v", version), string(kind))
+		t.Run(dir, func(t *testing.T) { test(t, dir) })
+	}
+}
+
+func TestDatasetOpensWhole(t *testing.T) {
+	eachVersion(t, datasets.Dataset, func(t *testing.T, dir string) {
+		trace, err := datasets.Load(t.Context(), dir)
+		check(t, err)
+		again := filepath.Join(t.TempDir(), "dataset")
+		check(t, datasets.Save(t.Context(), again, trace))
+		nothingLost(t, dir, again)
+	})
+}
+
+func TestRunOpensWhole(t *testing.T) {
+	eachVersion(t, datasets.Run, func(t *testing.T, dir string) {
+		run, err := diff.Open(t.Context(), dir)
+		check(t, err)
+		again := filepath.Join(t.TempDir(), "run")
+		check(t, run.Save(t.Context(), again, nil))
+		nothingLost(t, dir, again)
+		before, err := os.ReadFile(filepath.Join(dir, "run.json"))
+		check(t, err)
+		after, err := os.ReadFile(filepath.Join(again, "run.json"))
+		check(t, err)
+		keeps(t, "run.json", before, after)
+
+		example := run.Findings[slices.IndexFunc(run.Findings, func(f diff.Finding) bool { return f.Example != nil })].Example
+		diffs, err := run.LoadDiffs()
+		check(t, err)
+		e, err := run.Explain(t.Context(), diffs[example.Diff].UID, nil)
+		check(t, err)
+		for _, side := range diff.Sides {
+			if stored, table := example.Of(side), e.Of(side).Decision; stored.Fate == replay.Bound && (table == nil || table.Chosen != stored.Node) {
+				t.Errorf("%s is stored on %s under the %s, and explained as %+v", example.Pod, stored.Node, side, table)
+			}
+		}
+	})
+}
+
+// nothingLost checks that what was read from one folder and written to another has every value of the first.
+func nothingLost(t *testing.T, original, again string) {
+	t.Helper()
+	old, err := datasets.Open(original)
+	check(t, err)
+	written, err := datasets.Open(again)
+	check(t, err)
+	if !reflect.DeepEqual(old.Meta, written.Meta) || old.Meta.Release == "" {
+		t.Errorf("the trace's description was %+v, and is %+v", old.Meta, written.Meta)
+	}
+	for _, table := range old.Tables() {
+		before, after := rows(t, old, table), rows(t, written, table)
+		if len(before) != len(after) || len(before) != old.Rows(table) {
+			t.Fatalf("%s has %d rows, of which %d are read and %d written", table, old.Rows(table), len(before), len(after))
+		}
+		for i := range before {
+			keeps(t, fmt.Sprintf("%s[%d]", table, i), before[i], after[i])
+		}
+	}
+}
+
+func rows(t *testing.T, folder *datasets.Folder, table string) [][]byte {
+	t.Helper()
+	file, err := folder.Parquet(table)
+	check(t, err)
+	var text bytes.Buffer
+	check(t, export.Write(t.Context(), &text, file, export.JSONL))
+	return bytes.FieldsFunc(text.Bytes(), func(r rune) bool { return r == '\n' })
+}
+
+// keeps checks that a JSON value is unchanged, but for fields that were added.
+func keeps(t *testing.T, where string, before, after jsontext.Value) {
+	t.Helper()
+	switch before.Kind() {
+	case '{':
+		var old, now map[string]jsontext.Value
+		check(t, json.Unmarshal(before, &old))
+		check(t, json.Unmarshal(after, &now))
+		for name, value := range old {
+			if now[name] == nil {
+				t.Fatalf("%s.%s is lost", where, name)
+			}
+			keeps(t, where+"."+name, value, now[name])
+		}
+	case '[':
+		var old, now []jsontext.Value
+		check(t, json.Unmarshal(before, &old))
+		check(t, json.Unmarshal(after, &now))
+		if len(old) != len(now) {
+			t.Fatalf("%s had %d items, and has %d", where, len(old), len(now))
+		}
+		for i := range old {
+			keeps(t, fmt.Sprintf("%s[%d]", where, i), old[i], now[i])
+		}
+	default:
+		if !bytes.Equal(before, after) {
+			t.Fatalf("%s was %s, and is %s", where, before, after)
+		}
+	}
+}
