@@ -104,13 +104,12 @@ func undo(n *datasets.NodeState, w *record.Write) {
 // imagesAtStart returns the oldest list of a node's images, less those that pods pulled between
 // the log's start and the making of that list. seen is the list in first.
 func (b *builder) imagesAtStart(seen []datasets.Image, l *life, first *record.Write, u *usage) []datasets.Image {
-	const longestPull = 10 * 60 * second
 	for _, w := range l.logged {
 		if first.Origin == record.Snapshot && w.At >= first.At+second {
 			break
 		}
 		if f, ok := w.Body.(*record.NodeFields); ok && w.Touched.Has(record.Images) && f.Images != nil {
-			return u.unpulled(*f.Images, func(at datasets.Time) bool { return at+second > b.trace.Start && at <= w.At && w.At-at < longestPull })
+			return u.beforeReport(*f.Images, w.At, b.trace.Start)
 		}
 		if w == first {
 			return seen
@@ -118,6 +117,20 @@ func (b *builder) imagesAtStart(seen []datasets.Image, l *life, first *record.Wr
 	}
 	// A pod that came while the log ran, and caused no write, found its image there.
 	return u.unpulled(seen, func(at datasets.Time) bool { return b.afterWindow(at) && at <= first.At })
+}
+
+// beforeReport returns the list that a kubelet's first report in the log replaced. A report means
+// a change, so if no image came into use since the start, the last one before it was still being pulled.
+func (u *usage) beforeReport(images []datasets.Image, reported, start datasets.Time) []datasets.Image {
+	const longestPull = 10 * 60 * second
+	var latest datasets.Time
+	for _, image := range images {
+		if at := u.firstUse[image.Name]; at <= reported {
+			latest = max(latest, at)
+		}
+	}
+	from := max(min(wholeSecond(start), latest), reported-longestPull)
+	return u.unpulled(images, func(at datasets.Time) bool { return from <= at && at <= reported })
 }
 
 // unpulled drops, under all their names, the images whose first use was a pull.
