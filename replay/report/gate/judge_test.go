@@ -136,7 +136,7 @@ func TestJudge(t *testing.T) {
 		{"a limit counts knock-ons", "limits: [{namespace: shop, stranded: 0}]", []edit{knockOn}, Fail},
 		{"a limit overlooks swapped replicas", "limits: [{namespace: shop, preempted: 0}]", []edit{swapped}, Pass},
 		{"the narrowest limit applies", `limits: [{namespace: "*", preempted: unlimited}, {workload: Deployment shop/web, preempted: 0}]`, []edit{preempts("shop/web", 1)}, Fail},
-		{"a namespace given twice", "limits: [{namespace: shop, workload: Deployment shop/web, preempted: 0}]", []edit{preempts("shop/web", 1)}, Fail},
+		{"a namespace given twice", "limits: [{namespace: data, workload: Deployment data/db, preempted: 0}]", []edit{preempts("data/db", 2)}, Fail},
 		{"a workload as kubectl writes it", "limits: [{namespace: shop, workload: deployment/web, preempted: 0}]", []edit{preempts("shop/web", 1)}, Fail},
 		{"a limit on another kind", "limits: [{workload: Job shop/web, preempted: 0}]", []edit{preempts("shop/web", 1)}, Pass},
 		{"a workload waits too long", "limits: [{namespace: shop, wait-p99: 5s}]", []edit{delays("shop/web", 1, 7)}, Fail},
