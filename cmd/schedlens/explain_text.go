@@ -25,7 +25,7 @@ func someOf(names []string, all bool) string {
 	if all || len(names) <= listedNames+1 {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:listedNames], ", "), len(names)-listedNames)
+	return diff.Some(names[:listedNames], len(names))
 }
 
 // timeline writes a story's entries under their dates.

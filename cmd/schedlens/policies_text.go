@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
+	"github.com/schedlens/schedlens/replay/report"
 )
 
 // A glossary lays out headings, and terms with wrapped text beside them.
@@ -41,7 +41,7 @@ func (g *glossary) hang(lead string, column int, text string) {
 		g.hang("  ", 2, strings.TrimSpace(lead))
 		lead = ""
 	}
-	for line := range strings.Lines(ansi.Wrap(datasets.Printable(text), g.width-column, "")) {
+	for _, line := range report.Wrap(text, g.width-column, g.width-column) {
 		g.text.WriteString(strings.TrimRight(fmt.Sprintf("%-*s%s", column, lead, line), " \n") + "\n")
 		lead = ""
 	}

@@ -33,8 +33,8 @@ func Result(run *diff.Run) string {
 	case run.Diffs > 0 && run.Direct == run.Diffs && run.Retimed == 0:
 		text = fmt.Sprintf("%s %s differently, as a direct result of the change.", diff.Count(run.Diffs, "pod"), agree(run.Diffs, "fares", "fare"))
 	case run.Diffs > 0:
-		text = fmt.Sprintf("%s %s differently: %s directly, %s as knock-ons.", diff.Count(run.Diffs, "pod"), agree(run.Diffs, "fares", "fare"),
-			diff.Number(run.Direct), diff.Number(run.Diffs-run.Direct))
+		text = fmt.Sprintf("%s %s differently: %s directly, %s as %s.", diff.Count(run.Diffs, "pod"), agree(run.Diffs, "fares", "fare"),
+			diff.Number(run.Direct), diff.Number(run.Diffs-run.Direct), agree(run.Diffs-run.Direct, "a knock-on", "knock-ons"))
 		if run.Retimed > 0 {
 			text += fmt.Sprintf(" For %s more only the wait differs.", diff.Number(run.Retimed))
 		}
