@@ -15,6 +15,8 @@ type column struct {
 	fill func(col *column, nodes []slot)
 	// inputs are the columns that fill reads.
 	inputs []*column
+	// implied, if set, is a column whose members are all members of this one too.
+	implied *column
 	*columnValues
 	// seen is how many invalidations stale reflects.
 	seen int
@@ -107,6 +109,12 @@ func (c *Cluster) refresh(col *column, nodes set) *columnValues {
 	}
 	c.markStale(col)
 	cache, stale, members := &c.columns, col.stale, col.members
+	if col.implied != nil && stale.countIn(nodes) > len(nodes) { // for a few, a second column is not worth it
+		for i, word := range c.refresh(col.implied, nodes).members {
+			settled := word & nodes[i] & stale[i]
+			stale[i], members[i] = stale[i]&^settled, members[i]|settled
+		}
+	}
 	work, run := cache.work[:0], 0 // run counts the latest words in which every node is due
 	for i, word := range nodes {
 		due := stale[i] & word

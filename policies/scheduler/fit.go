@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -27,8 +28,22 @@ func (s *Scheduler) planFit(p *plan) {
 			f.wants = append(f.wants, amount{resource, value})
 		}
 	}
-	f.now = c.column(newKey("fits").size(s.ledger.id).amounts(f.wants), func(col *column, nodes []slot) {
-		for _, want := range f.wants {
+	// Requests that differ a little share the nodes that have room to spare for them all.
+	ample := slices.Clone(f.wants)
+	for i, want := range ample {
+		if want.value > 1 && want.value < 1<<62 {
+			ample[i].value = 1 << bits.Len64(uint64(want.value-1))
+		}
+	}
+	if f.now = s.fitColumn(f.wants); !slices.Equal(ample, f.wants) {
+		f.now.implied = s.fitColumn(ample)
+	}
+}
+
+func (s *Scheduler) fitColumn(wants []amount) *column {
+	c := s.cluster
+	return c.column(newKey("fits").size(s.ledger.id).amounts(wants), func(col *column, nodes []slot) {
+		for _, want := range wants {
 			dropShort(col.members, nodes, want.value, c.allocatable[want.resource], s.ledger.used[want.resource])
 		}
 	})

@@ -94,6 +94,9 @@ func percent(taken, allocatable int64, pack bool) uint64 {
 	if taken = min(taken, allocatable); !pack {
 		taken = allocatable - taken
 	}
+	if allocatable < 1<<45 { // dividing floats is faster, and below this size rounds down alike
+		return uint64(int64(float64(taken*maxScore) / float64(allocatable)))
+	}
 	return uint64(taken*maxScore) / uint64(allocatable)
 }
 
@@ -179,12 +182,17 @@ func (s *Scheduler) planBalance(p *plan) {
 	}
 	without := s.balanceColumn(unasked)
 	p.balanceScore = s.cluster.column(newKey("improvement").size(s.ledger.id).scored(list), func(col *column, nodes []slot) {
-		scores, after, before := col.scores, with.scores, without.scores
-		for _, n := range nodes {
-			scores[n] = uint8(maxScore/2 + (maxScore/2+int(after[n])-int(before[n]))/2)
-		}
+		scoreByImprovement(with.scores, without.scores, nodes, col.scores)
 	})
 	p.balanceScore.inputs = []*column{with, without}
+}
+
+// scoreByImprovement puts no change in balance at 75. Balance is never under 50.
+func scoreByImprovement(after, before []uint8, nodes []slot, scores []uint8) {
+	after, before = after[:len(scores)], before[:len(scores)]
+	for _, n := range nodes {
+		scores[n] = maxScore/2 + (maxScore/2+after[n]-before[n])/2
+	}
 }
 
 func (s *Scheduler) balanceColumn(list []scoredResource) *column {
