@@ -18,9 +18,9 @@ type replacementFinder struct {
 
 // A place is what a pod and its replacement have in common.
 type place struct {
-	owner string
-	name  string // of a StatefulSet's pod
-	pin   datasets.NodeID
+	owner, ownerName string
+	name             string // of a StatefulSet's pod
+	pin              datasets.NodeID
 }
 
 func (f *replacementFinder) note(change *datasets.Change) {
@@ -35,7 +35,7 @@ func (f *replacementFinder) note(change *datasets.Change) {
 		return
 	}
 	owner := &trace.Shapes[pod.Shape].Owner
-	at := place{owner: owner.UID + owner.Name, pin: pod.Pin}
+	at := place{owner: owner.UID, ownerName: owner.Name, pin: pod.Pin}
 	if owner.Kind == statefulSet {
 		at.name = pod.Name
 	}
@@ -47,6 +47,9 @@ func (f *replacementFinder) note(change *datasets.Change) {
 		return
 	}
 	queue := f.waiting[at]
+	if len(queue) == 0 {
+		return
+	}
 	for len(queue) > 0 {
 		old := &lives[queue[0]]
 		queue = queue[1:]

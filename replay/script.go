@@ -171,7 +171,7 @@ func (c *serviceClock) estimate() time.Duration {
 // stored, which within a burst is not that of their requests. Any other order soon places every pod
 // of the burst on its neighbour's node.
 func (s *Script) orderArrivals() {
-	var creates []*datasets.Change
+	creates := make([]*datasets.Change, 0, len(s.Lives))
 	for i := range s.Trace.Changes {
 		if c := &s.Trace.Changes[i]; c.Kind == datasets.PodCreated && c.Version != 0 && !c.Inferred {
 			creates = append(creates, c)

@@ -57,6 +57,9 @@ Give a UID to pick another.
 	command.Flags().StringVar(&f.reproduce, reproduceFlag, "", "write the smallest cluster that shows a run's diff to this new `folder`")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		inputs, pod := args[:len(args)-1], args[len(args)-1]
+		if datasets.KindOf(inputs[0]) != datasets.NotAFolder {
+			extraHeadroom.Store(1 << 30) // nearly all that is loaded stays live, and someone is waiting
+		}
 		if len(inputs) == 1 && *spec == "" && datasets.KindOf(inputs[0]) == datasets.Run {
 			return f.explainRun(command, inputs[0], pod)
 		}

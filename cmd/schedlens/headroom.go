@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -39,10 +40,13 @@ func paceCollector() (stop func()) {
 	}
 }
 
+// extraHeadroom is bytes that a command would rather spend than wait for the collector.
+var extraHeadroom atomic.Uint64
+
 // headroomPercent lets the heap grow by a fixed amount, or by a fixed share once that is more.
 func headroomPercent() int {
 	const headroom, leastPercent, leastHeap = 144 << 20, 20, 4 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	return int(max(leastPercent, 100*headroom/max(live[0].Value.Uint64(), leastHeap)))
+	return int(max(leastPercent, 100*(headroom+extraHeadroom.Load())/max(live[0].Value.Uint64(), leastHeap)))
 }

@@ -62,7 +62,7 @@ func Count(trace *datasets.Trace) (bindings, failures int) {
 func newAgenda(script *replay.Script) *agenda {
 	trace := script.Trace
 	e := evidence{
-		trace: trace, agenda: agenda{assumed: map[int32][]int32{}},
+		trace: trace, agenda: agenda{decisions: make([]decision, 0, len(trace.Pods)), assumed: map[int32][]int32{}},
 		latest:        slices.Repeat([]int32{datasets.None}, len(trace.Pods)),
 		queue:         newQueue(trace),
 		storageWrites: map[claimName][]int32{},

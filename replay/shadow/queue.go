@@ -36,7 +36,7 @@ type arrival struct {
 const longestOvertaking = 10 * time.Second
 
 func newQueue(trace *datasets.Trace) *queue {
-	return &queue{trace: trace, waiting: slices.Repeat([]int32{datasets.None}, len(trace.Pods))}
+	return &queue{trace: trace, arrivals: make([]arrival, 0, len(trace.Pods)), waiting: slices.Repeat([]int32{datasets.None}, len(trace.Pods))}
 }
 
 // note is given every change that is not the scheduler's.

@@ -3,36 +3,42 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/schedlens/schedlens/replay/diff"
 )
 
-// A comparison is the part of "replay -o json" that the tables use.
+// A comparison is what the tables need of a run.
 type comparison struct {
-	Diffs     int `json:"diffs"`
-	Decisions struct {
-		Baseline  int `json:"baseline"`
-		Candidate int `json:"candidate"`
-	} `json:"decisions"`
-	Findings []struct {
-		Pods []string `json:"pods"`
-	} `json:"findings"`
+	diffs     int
+	decisions int64
+	// pod is one that differs.
+	pod string
 }
-
-func (c *comparison) decisions() int { return c.Decisions.Baseline + c.Decisions.Candidate }
 
 // compare times a whole replay from 1.34 to 1.36: loading, both sides, causes and the stored run.
 func (b *bench) compare(time func(string, ...string) (cost, error), dataset string, percentage int) (c cost, result comparison, err error) {
 	c, err = time(b.schedlens, "replay", dataset, "--baseline", fmt.Sprint("1.34.3,percentage-of-nodes-to-score=", percentage),
-		"--candidate", "1.36", "--seeds", "0", "--out", b.path("run"), "-o", "json")
+		"--candidate", "1.36", "--seeds", "0", "--out", b.path("run"))
 	if err != nil {
 		return c, result, err
 	}
-	return c, result, json.Unmarshal(c.output, &result)
+	run, err := diff.Open(context.Background(), b.path("run"))
+	if err != nil {
+		return c, result, err
+	}
+	if result = (comparison{diffs: run.Diffs, decisions: run.Decisions.Baseline + run.Decisions.Candidate}); len(run.Findings) > 0 {
+		// The last finding's last pod is as arbitrary as any, and usually late in the week.
+		named := run.Findings[len(run.Findings)-1].Pods
+		result.pod = named[len(named)-1]
+	}
+	return c, result, nil
 }
 
 func (b *bench) replay() error {
@@ -75,7 +81,7 @@ func (b *bench) race(peer, workload string, percentage int) error {
 	}
 	// The peer has no queue, so it never retries a pod in vain. Our retries are left out of the
 	// count, though not out of the time.
-	decisions := min(float64(result.decisions()), 2*float64(upstream.Pods)*upstream.Decisions/upstream.PodRate)
+	decisions := min(float64(result.decisions), 2*float64(upstream.Pods)*upstream.Decisions/upstream.PodRate)
 	rate, scored := decisions/ours.wall.Seconds(), "all"
 	if percentage == 0 {
 		scored = "default"
@@ -86,8 +92,9 @@ func (b *bench) race(peer, workload string, percentage int) error {
 
 func (b *bench) history() error {
 	fmt.Print("\n| Workload | Pods | Decisions | Diffs | Seconds | Peak MB | `explain DATASET` s | `explain RUN` s |\n|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	for _, workload := range []string{"week", "week-pending", "week-full"} {
-		for _, pods := range []int{200_000, 2_000_000} {
+	// 150,000 pods are there from the start, so the larger week creates ten times as many as the smaller.
+	for _, pods := range []int{335_000, 2_000_000} {
+		for _, workload := range []string{"week", "week-pending", "week-full"} {
 			if err := b.week(workload, pods); err != nil {
 				return err
 			}
@@ -105,18 +112,13 @@ func (b *bench) week(workload string, pods int) error {
 	if err != nil {
 		return err
 	}
-	if len(result.Findings) == 0 {
-		return fmt.Errorf("%s has no diff to explain", workload)
-	}
-	// The last finding's last pod is as arbitrary as any, and usually late in the week.
-	named := result.Findings[len(result.Findings)-1].Pods
 	var explained [2]cost
 	for i, from := range []string{dataset, b.path("run")} {
-		if explained[i], err = measure(b.schedlens, "explain", from, named[len(named)-1]); err != nil {
+		if explained[i], err = measure(b.schedlens, "explain", from, result.pod); err != nil {
 			return err
 		}
 	}
-	fmt.Printf("| %s | %d | %d | %d | %.1f | %d | %.1f | %.1f |\n", workload, pods, result.decisions(), result.Diffs, c.wall.Seconds(), c.peak/1e6,
+	fmt.Printf("| %s | %d | %d | %d | %.1f | %d | %.1f | %.1f |\n", workload, pods, result.decisions, result.diffs, c.wall.Seconds(), c.peak/1e6,
 		explained[0].wall.Seconds(), explained[1].wall.Seconds())
 	return os.RemoveAll(b.path("run"))
 }
