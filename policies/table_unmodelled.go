@@ -25,7 +25,7 @@ var unmodelled = [...]row{
 	dra("dra-shared-capacity", "DRAConsumableCapacity", "shares one device's capacity between claims"),
 	dra("dra-binding-conditions", "DRADeviceBindingConditions", "waits for a device to be ready before binding"),
 
-	{name: "nominates-before-binding", history: onWith("NominatedNodeNameForExpectation"),
+	{name: "nominates-before-binding", history: onWith("NominatedNodeNameForExpectation"), effect: AffectsMessages,
 		means: "nominates a pod to its node while the binding waits for a volume"},
 	{name: "pod-groups", history: onWith("GenericWorkload"),
 		means: "knows which pods form a group"},

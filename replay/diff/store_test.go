@@ -82,7 +82,10 @@ func TestExplanationsAgreeWithTheStoredRun(t *testing.T) {
 
 func TestAskingForWhatIsNotModelledIsNotEnoughEvidence(t *testing.T) {
 	recipe := datasets.Recipe{Workload: "uniform", Nodes: 3, Pods: 5}
-	for candidate, enough := range map[string]bool{"1.35": true, "1.35,gate.GenericWorkload=true": false} {
+	for candidate, enough := range map[string]bool{
+		"1.35": true, "gate.NominatedNodeNameForExpectation=true,gate.ClearingNominatedNodeNameAfterBinding=true": true,
+		"1.35,gate.GenericWorkload=true": false,
+	} {
 		if run, _ := storedRun(t, recipe, candidate); run.Trust.Enough() != enough {
 			t.Errorf("%s: doubts %q", candidate, run.Trust.Doubts)
 		}
