@@ -147,7 +147,7 @@ func (s *Selector) example() map[string]string {
 // NodeTermOf converts a Kubernetes term.
 func NodeTermOf(term v1.NodeSelectorTerm) NodeTerm {
 	convert := func(r v1.NodeSelectorRequirement) Requirement {
-		return Requirement{Key: r.Key, Operator: string(r.Operator), Values: r.Values}
+		return Requirement{Key: r.Key, Operator: string(r.Operator), Values: either(len(r.Values) > 0, r.Values, nil)}
 	}
 	return NodeTerm{Labels: kubeList(term.MatchExpressions, convert), Fields: kubeList(term.MatchFields, convert)}
 }

@@ -90,7 +90,7 @@ type Loss struct {
 	Reason   string   `json:"reason" anon:"keep"`
 	Count    int64    `json:"count"`
 	Severity Severity `json:"severity" anon:"keep"`
-	// Where locates the first such record, as FILE:LINE.
+	// Where locates the first such record as FILE:LINE, or else names the nodes or the time concerned.
 	Where string `json:"where,omitempty" anon:"drop"`
 	// Advice says what the user can do about it.
 	Advice string `json:"advice,omitempty" anon:"keep"`

@@ -26,12 +26,5 @@ func nodeTermsOf(s *v1.NodeSelector) []datasets.NodeTerm {
 	case len(s.NodeSelectorTerms) == 0:
 		return []datasets.NodeTerm{{}}
 	}
-	return convertAll(s.NodeSelectorTerms, nodeTermOf)
-}
-
-func nodeTermOf(term v1.NodeSelectorTerm) datasets.NodeTerm {
-	convert := func(e v1.NodeSelectorRequirement) datasets.Requirement {
-		return datasets.Requirement{Key: e.Key, Operator: string(e.Operator), Values: orNil(e.Values)}
-	}
-	return datasets.NodeTerm{Labels: convertAll(term.MatchExpressions, convert), Fields: convertAll(term.MatchFields, convert)}
+	return convertAll(s.NodeSelectorTerms, datasets.NodeTermOf)
 }

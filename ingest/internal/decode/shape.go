@@ -105,7 +105,7 @@ func setNodeAffinity(out *record.PodSpec, affinity *v1.NodeAffinity) {
 		return
 	}
 	out.Base.PreferredNodes = convertAll(affinity.PreferredDuringSchedulingIgnoredDuringExecution, func(p v1.PreferredSchedulingTerm) datasets.NodeTerm {
-		term := nodeTermOf(p.Preference)
+		term := datasets.NodeTermOf(p.Preference)
 		term.Weight = p.Weight
 		return term
 	})
