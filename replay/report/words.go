@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/schedlens/schedlens/replay/diff"
-	"github.com/schedlens/schedlens/replay/report/gate"
 )
 
 // The exported wordings are shared with the terminal UI, so that it cannot disagree with a report.
@@ -46,8 +45,6 @@ func Result(run *diff.Run) string {
 		return "Nothing differs because the two policies are identical. There is not enough evidence that they are the cluster's."
 	case !run.Trust.Enough():
 		return "The replay found nothing, but there is not enough evidence to conclude that nothing changes."
-	case gate.Unanswered(run) != nil:
-		return "The replay found nothing, but that is not enough evidence: it does not model " + strings.Join(gate.Unanswered(run), ", ") + "."
 	case identical(run):
 		return "No differences: the two policies are identical."
 	case slices.ContainsFunc(run.Totals, func(t diff.Total) bool { return t.Changed }):

@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/diff"
 )
@@ -46,22 +44,8 @@ func (g *Gate) Judge(run *diff.Run, now time.Time) Verdict {
 			j.Checks = append(j.Checks, j.checkTotal(&run.Totals[i], allowed))
 		}
 	}
-	if names := Unanswered(run); names != nil {
-		j.Checks = append(j.Checks, Check{Subject: "asked for and not modelled", Rule: "none allowed", Status: Unsure, Detail: strings.Join(names, ", ")})
-	}
 	j.conclude()
 	return j.Verdict
-}
-
-// Unanswered names the settings that a user changed on purpose and that have no say in a replay.
-// Those that merely come with a release are listed among its known changes.
-func Unanswered(run *diff.Run) (names []string) {
-	for _, s := range run.Settings {
-		if s.Release.IsZero() && !s.Modelled && s.Effect != policies.AffectsMessages {
-			names = append(names, s.Setting)
-		}
-	}
-	return names
 }
 
 // accepts reports whether an acceptance that still holds matches, and marks it used.
