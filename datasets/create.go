@@ -88,16 +88,35 @@ func (w *Writer) add(name string, rows int, encode func(io.Writer) error) {
 // A zero Time is null, as is None in a PodID, NodeID or ShapeID, and an Enum is its name. After
 // the column's name, "ref" makes None null in another integer, "optional" makes the zero value
 // null, "dict" suits a string with few distinct values, and "delta" an integer that mostly rises.
-func AddTable[T any](w *Writer, name string, rows []T) {
-	w.add(name+tableSuffix, len(rows), func(out io.Writer) error { return encodeTable(w.ctx, out, rows, false) })
+func AddTable[T any](w *Writer, name string, rows []T) { AddRows(w, name, RowsOf(rows)) }
+
+// Rows are a table that is worked out as it is written.
+type Rows[T any] = columnar.Rows[T]
+
+// RowsOf returns the rows of a slice.
+func RowsOf[T any](rows []T) Rows[T] {
+	return Rows[T]{Count: len(rows), Part: func(_ []T, from, to int) []T { return rows[from:to:to] }}
 }
 
-func encodeTable[T any](ctx context.Context, out io.Writer, rows []T, numbered bool) error {
+// AddRows is AddTable for rows that need never be in memory all at once.
+func AddRows[T any](w *Writer, name string, rows Rows[T]) {
+	w.add(name+tableSuffix, rows.Count, func(out io.Writer) error { return encodeTable(w.ctx, out, rows, false) })
+}
+
+func encodeTable[T any](ctx context.Context, out io.Writer, rows Rows[T], numbered bool) error {
 	layout, err := columnar.LayoutOf[T](impliedTags)
 	if err != nil {
 		return err
 	}
 	return layout.Write(ctx, out, rows, numbered)
+}
+
+// AddFile stores bytes that only schedlens reads.
+func (w *Writer) AddFile(name string, data []byte) {
+	w.add(name, 0, func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	})
 }
 
 // AddDocument stores a value as NAME.json.

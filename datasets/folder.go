@@ -101,6 +101,14 @@ func (f *Folder) read(name string) ([]byte, error) {
 	return data, err
 }
 
+// File returns what AddFile stored, or nil if the folder has no file of that name.
+func (f *Folder) File(name string) ([]byte, error) {
+	if _, ok := f.find(name); !ok {
+		return nil, nil
+	}
+	return f.read(name)
+}
+
 // Parquet opens a table whatever its columns, for a caller that has no type for its rows.
 // The compressed file is held in memory.
 func (f *Folder) Parquet(table string) (*parquet.File, error) {
@@ -121,6 +129,20 @@ func (f *Folder) Parquet(table string) (*parquet.File, error) {
 // ReadTable reads a table that AddTable stored. T may leave out columns, which then cost nothing.
 // Empty slices come back nil.
 func ReadTable[T any](ctx context.Context, f *Folder, table string) ([]T, error) {
+	return decodeTable(ctx, f, table, func(layout *columnar.Layout[T], file *parquet.File) ([]T, error) { return layout.Read(ctx, file) })
+}
+
+// ReadRows is ReadTable for the rows at some positions, which must rise.
+func ReadRows[T any](ctx context.Context, f *Folder, table string, positions []int32) ([]T, error) {
+	if len(positions) == 0 {
+		return nil, nil
+	}
+	return decodeTable(ctx, f, table, func(layout *columnar.Layout[T], file *parquet.File) ([]T, error) {
+		return layout.Pick(ctx, file, positions)
+	})
+}
+
+func decodeTable[T any](ctx context.Context, f *Folder, table string, decode func(*columnar.Layout[T], *parquet.File) ([]T, error)) ([]T, error) {
 	if file, ok := f.find(table + tableSuffix); ok && file.Rows == 0 {
 		_, err := f.read(file.Name)
 		return nil, err
@@ -133,7 +155,7 @@ func ReadTable[T any](ctx context.Context, f *Folder, table string) ([]T, error)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := layout.Read(ctx, file)
+	rows, err := decode(layout, file)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

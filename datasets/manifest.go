@@ -54,7 +54,7 @@ type manifest struct {
 
 type storedFile struct {
 	Name     string `json:"name"`
-	Rows     int    `json:"rows"` // 0 for a document
+	Rows     int    `json:"rows"` // 0 unless it is a table
 	Bytes    int64  `json:"bytes"`
 	Checksum string `json:"checksum"`
 }

@@ -22,7 +22,7 @@ func bindTable[T any](name string, rows *[]T) traceTable {
 	return traceTable{
 		name:   name,
 		rows:   len(*rows),
-		encode: func(ctx context.Context, out io.Writer) error { return encodeTable(ctx, out, *rows, true) },
+		encode: func(ctx context.Context, out io.Writer) error { return encodeTable(ctx, out, RowsOf(*rows), true) },
 		decode: func(ctx context.Context, f *Folder) (err error) {
 			*rows, err = ReadTable[T](ctx, f, name)
 			return err
@@ -81,10 +81,28 @@ func Load(ctx context.Context, dir string) (*Trace, error) {
 
 // Trace reads and validates the folder's trace.
 func (f *Folder) Trace(ctx context.Context) (*Trace, error) {
-	t := &Trace{Meta: f.Meta}
+	return f.complete(ctx, Trace{Meta: f.Meta}, func(string) bool { return true })
+}
+
+// Objects is Trace without the changes and events, which are half of the work.
+func (f *Folder) Objects(ctx context.Context) (*Trace, error) {
+	return f.complete(ctx, Trace{Meta: f.Meta}, func(table string) bool { return !isHistory(table) })
+}
+
+// WithHistory returns the whole trace, given what Objects returned.
+func (f *Folder) WithHistory(ctx context.Context, objects *Trace) (*Trace, error) {
+	return f.complete(ctx, *objects, isHistory)
+}
+
+func isHistory(table string) bool { return table == "changes" || table == "events" }
+
+func (f *Folder) complete(ctx context.Context, start Trace, wanted func(table string) bool) (*Trace, error) {
+	t := &start
 	tasks, ctx := errgroup.WithContext(ctx)
 	for _, table := range t.tables() {
-		tasks.Go(func() error { return table.decode(ctx, f) })
+		if wanted(table.name) {
+			tasks.Go(func() error { return table.decode(ctx, f) })
+		}
 	}
 	if err := tasks.Wait(); err != nil {
 		return nil, err

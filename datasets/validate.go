@@ -1,6 +1,9 @@
 package datasets
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // An idRange is the IDs that a column may hold: from low, which is 0 or None, to below high.
 type idRange struct{ low, high int }
@@ -40,21 +43,31 @@ func (t *Trace) changeRanges() []changeRanges {
 	return ranges
 }
 
-// Validate checks that each ID names a row that exists, and is None only where it may be.
-func (t *Trace) Validate() error {
+// ChangeChecker returns a function that says what is wrong with a change to this trace, if anything.
+func (t *Trace) ChangeChecker() func(*Change) error {
 	ranges := t.changeRanges()
-	for i := range t.Changes {
-		c := &t.Changes[i]
+	return func(c *Change) error {
 		if int(c.Kind) >= len(ranges) || int(c.Actor) >= len(actorNames) {
-			return fmt.Errorf("row %d of changes has an unknown kind or actor", i)
+			return errors.New("has an unknown kind or actor")
 		}
 		switch r := &ranges[c.Kind]; {
 		case !r.pod.holds(int32(c.Pod)):
-			return badReference("changes", i, "pod", c.Pod)
+			return missing("pod", c.Pod)
 		case !r.node.holds(int32(c.Node)):
-			return badReference("changes", i, "node", c.Node)
+			return missing("node", c.Node)
 		case r.refIsRow && !r.ref.holds(c.Ref):
-			return badReference("changes", i, "ref", c.Ref)
+			return missing("ref", c.Ref)
+		}
+		return nil
+	}
+}
+
+// Validate checks that each ID names a row that exists, and is None only where it may be.
+func (t *Trace) Validate() error {
+	check := t.ChangeChecker()
+	for i := range t.Changes {
+		if err := check(&t.Changes[i]); err != nil {
+			return fmt.Errorf("row %d of changes %w", i, err)
 		}
 	}
 	for i := range t.Pods {
@@ -74,5 +87,9 @@ func (t *Trace) Validate() error {
 }
 
 func badReference[ID ~int32](table string, row int, column string, id ID) error {
-	return fmt.Errorf("row %d of %s has the %s %d, which does not exist", row, table, column, id)
+	return fmt.Errorf("row %d of %s %w", row, table, missing(column, id))
+}
+
+func missing[ID ~int32](column string, id ID) error {
+	return fmt.Errorf("has the %s %d, which does not exist", column, id)
 }

@@ -14,6 +14,9 @@ func (s *Simulation) decide(p *pod) {
 	decision := s.schedule(p)
 	if decision.Node != datasets.None {
 		boundVolumes := s.Scheduler.BindVolumes(p.Pod, decision.Node)
+		if boundVolumes {
+			s.diarist.noteNode(volumesBound, p, decision.Node)
+		}
 		s.bind(p, decision.Node, Bound)
 		if boundVolumes {
 			s.storageChanged()
@@ -25,16 +28,13 @@ func (s *Simulation) decide(p *pod) {
 }
 
 func (s *Simulation) schedule(p *pod) scheduler.Decision {
-	if node := s.options.Watch.recalls(p, s.idleAt); node != datasets.None {
-		s.Cluster.Snapshot()
-		return scheduler.Decision{Node: node}
-	}
 	turn := scheduler.Drawn(s.now, s.options.Seed)
 	if s.options.FollowRecord && p.life != nil {
 		turn.Prefer, turn.SearchFrom = p.life.Node, p.life.Node
 	}
 	s.options.Watch.attempt(s, p, turn)
 	decision := s.Scheduler.Schedule(p.Pod, turn)
+	s.diarist.note(entry{deed: attempted, pod: p.ID, node: turn.Prefer, ref: datasets.None, detail: flag(!promising(decision))})
 	s.rival.ask(p, turn, &decision)
 	return decision
 }
@@ -88,7 +88,7 @@ func (s *Simulation) release(p *pod) {
 
 func (s *Simulation) preempt(victim, by *pod, overBudget bool) {
 	if victim.Terminating {
-		s.Cluster.Terminate(victim.Pod, true)
+		s.terminate(victim, true)
 		return
 	}
 	outcome := s.outcome(victim)
@@ -106,11 +106,7 @@ func (s *Simulation) setNomination(p *pod, node datasets.NodeID) {
 	}
 	s.Scheduler.Nominations().Set(p.Pod, node)
 	s.revision++
-	if node == datasets.None {
-		s.options.Watch.note(s, p, "cleared")
-	} else {
-		s.options.Watch.note(s, p, "nominated")
-	}
+	s.diarist.noteNode(nominated, p, node)
 	if p.place == parked { // its cohort depends on it
 		s.leaveQueue(p)
 		s.park(p)

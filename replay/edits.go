@@ -18,6 +18,7 @@ func (s *Simulation) replayEdit(change *datasets.Change) {
 		// It reports what the recorded binding brought about, such as the node's zone as a label.
 		s.leaveQueue(p)
 		s.Cluster.Reshape(p.Pod, shape)
+		s.diarist.noteShape(reshaped, p)
 		s.park(p)
 	default:
 		s.Reshape(p.Pod, shape)
@@ -31,7 +32,7 @@ func (s *Simulation) Reshape(target *scheduler.Pod, shape datasets.ShapeID) {
 	s.leaveQueue(p)
 	s.Cluster.Reshape(p.Pod, shape)
 	s.revision++
-	s.options.Watch.note(s, p, "edited")
+	s.diarist.noteShape(edited, p)
 	switch {
 	case p.Node != nil:
 		s.podEdited(p, old, took)

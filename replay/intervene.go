@@ -51,10 +51,10 @@ func (s *Simulation) Wanted(replica datasets.PodID) bool {
 // EndReplica deletes a replica's pod, if it has one, and nothing replaces it.
 func (s *Simulation) EndReplica(replica datasets.PodID) { s.endReplica(replica, nil, false) }
 
-// Remark adds a line to a pod's timeline, if the pod is being watched.
+// Remark adds a line to the timeline of a pod, if it exists.
 func (s *Simulation) Remark(id datasets.PodID, kind, text string) {
-	if p, w := s.pods[id], s.options.Watch; p != nil && w.follows(p) {
-		w.Story.Add(s.now, kind, text)
+	if s.pods[id] != nil {
+		s.diarist.noteRemark(id, Remark{kind, text})
 	}
 }
 
@@ -63,9 +63,8 @@ func (s *Simulation) Remark(id datasets.PodID, kind, text string) {
 // new, and its wait goes on from what it had waited before.
 func (s *Simulation) Resubmit(target *scheduler.Pod, shape datasets.ShapeID) {
 	old, node, template := s.pods[target.ID], target.Node, target.Template
-	s.Cluster.Unplace(target)
-	s.Cluster.Start(target, 0)
-	s.Cluster.Reshape(target, shape)
+	takeBack(s.Cluster, target, shape)
+	s.diarist.noteShape(resubmitted, old)
 	// The timers of its last stay belong to the old value, and so lapse.
 	p := &pod{Pod: target, life: old.life, replica: old.replica, managed: s.manages(old)}
 	s.pods[p.ID], p.since = p, s.now
@@ -78,4 +77,10 @@ func (s *Simulation) Resubmit(target *scheduler.Pod, shape datasets.ShapeID) {
 		s.submit(p)
 	}
 	s.roomFreed(node, template, math.MaxInt32)
+}
+
+func takeBack(c *scheduler.Cluster, p *scheduler.Pod, shape datasets.ShapeID) {
+	c.Unplace(p)
+	c.Start(p, 0)
+	c.Reshape(p, shape)
 }

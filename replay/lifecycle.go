@@ -20,9 +20,9 @@ func (s *Simulation) bind(p *pod, node datasets.NodeID, fate Fate) {
 	s.Scheduler.Nominations().Set(p.Pod, datasets.None)
 	s.rival.nominate(p, datasets.None)
 	s.Cluster.Place(p.Pod, node)
+	s.diarist.note(entry{deed: placed, pod: p.ID, node: node, ref: datasets.None, detail: flag(fate == Fixed)})
 	s.revision++
 	s.steps.done(p)
-	s.options.Watch.note(s, p, "bound")
 
 	d := s.durations(p)
 	if d.start == 0 || !s.opened && p.life.Started == 0 {
@@ -42,6 +42,7 @@ func (s *Simulation) bind(p *pod, node datasets.NodeID, fate Fate) {
 
 func (s *Simulation) start(p *pod) {
 	s.Cluster.Start(p.Pod, s.now)
+	s.diarist.notePod(started, p)
 	s.revision++
 }
 
@@ -62,14 +63,19 @@ func (s *Simulation) stop(p *pod, recorded *Life, preempted bool) {
 		s.remove(p)
 		return
 	}
-	s.Cluster.Terminate(p.Pod, preempted)
+	s.terminate(p, preempted)
 	s.revision++
-	s.options.Watch.note(s, p, "stopping")
 	if delay := s.stopDelay(p, recorded); delay > 0 {
 		s.podAt(s.now.Add(delay), p, (*Simulation).remove)
 	} else {
 		s.remove(p)
 	}
+}
+
+func (s *Simulation) terminate(p *pod, preempted bool) {
+	s.Cluster.Terminate(p.Pod, preempted)
+	outcome := s.outcome(p)
+	s.diarist.note(entry{deed: stopping, pod: p.ID, node: datasets.None, ref: int32(outcome.Cause), detail: uint16(outcome.Loss)<<1 | flag(preempted)})
 }
 
 // remove frees a pod's room, or takes it out of the queue.
@@ -80,8 +86,9 @@ func (s *Simulation) remove(p *pod) {
 	} else {
 		outcome.Ended = max(s.now, outcome.Bound)
 	}
-	s.options.Watch.note(s, p, "gone")
+	s.options.Watch.noteGone(p)
 	s.Cluster.Remove(p.Pod)
+	s.diarist.notePod(gone, p)
 	s.pods[p.ID] = nil
 	s.revision++
 	if node == nil {

@@ -20,17 +20,24 @@ func (s *Simulation) NewNodeID(name string) datasets.NodeID {
 	id := datasets.NodeID(len(s.stays))
 	s.stays = append(s.stays, 0)
 	s.Cluster.Node(id).Name = name
+	s.diarist.add(Addition{Node: &datasets.Node{Name: name}})
 	return id
 }
 
 // SetNode adds a node or updates it. The simulation keeps state, which must not change.
 func (s *Simulation) SetNode(id datasets.NodeID, state *datasets.NodeState) {
+	s.setNode(id, state, datasets.None)
+}
+
+// setNode is also told which of the trace's states it is, or None.
+func (s *Simulation) setNode(id datasets.NodeID, state *datasets.NodeState, ref int32) {
 	if s.amender != nil {
 		state = s.amender.AmendNode(id, state)
 	}
 	node := s.Cluster.Node(id)
 	old := node.State
 	s.Cluster.SetNode(id, node.Name, state)
+	s.diarist.noteState(id, state, ref)
 	s.revision++
 	if old == nil {
 		s.stays[id] = len(s.result.Nodes)
@@ -52,7 +59,7 @@ func (s *Simulation) RemoveNode(id datasets.NodeID, collectAt datasets.Time) {
 	if node.State == nil {
 		return
 	}
-	s.Cluster.RemoveNode(id)
+	s.Apply(&datasets.Change{Kind: datasets.NodeRemoved, Node: id, Ref: datasets.None})
 	s.revision++
 	s.result.Nodes[s.stays[id]].Removed = s.now
 	for _, resident := range node.Pods {

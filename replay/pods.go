@@ -64,6 +64,7 @@ func (s *Simulation) createRecorded(id datasets.PodID) *pod {
 	p.life, p.replica = life, life.first
 	if shape, edited := s.replicas.edited[id]; edited {
 		s.Cluster.Reshape(p.Pod, shape)
+		s.diarist.noteShape(reshaped, p)
 	}
 	p.managed = life.Decided && s.manages(p)
 	s.steps.check(s, p)
@@ -88,7 +89,7 @@ func (s *Simulation) newPod(id datasets.PodID, record *datasets.Pod) *pod {
 	s.pods[id], p.since = p, s.now
 	s.outcome(p).Created = s.now
 	s.revision++
-	s.options.Watch.note(s, p, "created")
+	s.diarist.noteShape(created, p)
 	return p
 }
 
@@ -138,6 +139,7 @@ func (s *Simulation) newSynthetic(record *datasets.Pod, origin datasets.PodID) *
 	for _, b := range []byte(record.UID[min(len(record.UID), len(s.Trace.Pods[origin].UID)):]) {
 		p.Luck = scheduler.Mix(p.Luck, uint64(b))
 	}
+	s.diarist.add(Addition{Pod: &SyntheticPodRow{*record, p.Luck}})
 	return p
 }
 

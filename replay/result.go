@@ -22,6 +22,8 @@ type Result struct {
 	Disputes map[datasets.PodID]Dispute
 	// Exercised counts, by setting, the times that its differing value changed what happened.
 	Exercised map[string]int64
+	// Journal is nil unless it was asked for.
+	Journal *Journal
 }
 
 // An Outcome is what became of one pod. A zero time never came.

@@ -48,8 +48,9 @@ func newRival(s *Simulation) *rival {
 }
 
 func (r *rival) nominate(p *pod, node datasets.NodeID) {
-	if r != nil {
+	if r != nil && r.other.Nominations().Of(p.Pod) != node {
 		r.other.Nominations().Set(p.Pod, node)
+		r.s.diarist.noteNode(rivalNominated, p, node)
 	}
 }
 
@@ -68,7 +69,7 @@ func (r *rival) ask(p *pod, turn scheduler.Turn, ours *scheduler.Decision) {
 	switch {
 	case ours.Nominate != datasets.None:
 		for _, displaced := range r.other.Displaced(p.Pod, ours.Nominate) {
-			r.other.Nominations().Set(displaced, datasets.None)
+			r.nominate(r.s.pods[displaced.ID], datasets.None)
 		}
 		r.nominate(p, ours.Nominate)
 	case ours.Node == datasets.None && ours.Clears != theirs.Clears && !differ:

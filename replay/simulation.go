@@ -21,11 +21,13 @@ type Options struct {
 	FollowRecord bool
 	// Rivalry, if set, puts every decision to another policy too and keeps the disagreements.
 	Rivalry *Rivalry
-	// Trace, if set, stands in for the script's. Its rows may be edited and its tables longer, but
-	// it has the same pods and changes.
+	// Trace, if set, stands in for the script's. Its pods may have other shapes, and it may have more
+	// shapes, controllers and CSI nodes.
 	Trace     *datasets.Trace
 	Processes []Process
 	Watch     *Watch
+	// Journal has the result keep one.
+	Journal bool
 	// Progress, if set, is told now and then what share of the trace is done.
 	Progress func(share float64)
 }
@@ -73,6 +75,7 @@ type Simulation struct {
 	steps    steps
 	stays    []int // by NodeID: its position in result.Nodes
 	rival    *rival
+	diarist  *diarist
 	// amender, if set, edits nodes and pods on their way into the cluster.
 	amender Amender
 	// onFailure, if set, hears of each attempt that marks a pod unschedulable.
@@ -88,10 +91,9 @@ func Simulate(ctx context.Context, script *Script, options Options) (*Result, er
 	if options.Trace != nil {
 		s.Trace = options.Trace
 	}
-	s.Cluster = scheduler.NewCluster(s.Trace)
-	s.Cluster.DeriveBudgets()
+	s.Cluster = newCluster(s.Trace)
 	s.Scheduler = scheduler.New(s.Cluster, options.Policy, &scheduler.Nominations{})
-	s.rival = newRival(s)
+	s.rival, s.diarist = newRival(s), newDiarist(s)
 	s.pods = make([]*pod, len(s.Trace.Pods))
 	s.stays = make([]int, len(s.Trace.Nodes))
 	s.result.Outcomes = make([]Outcome, len(s.Trace.Pods))
@@ -102,8 +104,22 @@ func Simulate(ctx context.Context, script *Script, options Options) (*Result, er
 		return nil, err
 	}
 	s.settle()
+	s.result.Journal = s.diarist.finish()
 	result := s.result // so that the rest can be collected
 	return &result, nil
+}
+
+func newCluster(trace *datasets.Trace) *scheduler.Cluster {
+	c := scheduler.NewCluster(trace)
+	c.DeriveBudgets()
+	return c
+}
+
+func openWindow(c *scheduler.Cluster) {
+	c.DeriveVolumes()
+	for node := range c.Nodes() {
+		c.Heartbeat(node.ID)
+	}
 }
 
 var absent = Outcome{Node: datasets.None, Cause: datasets.None, Replaces: datasets.None}
@@ -161,10 +177,8 @@ func (s *Simulation) pastTheEnd(at datasets.Time) bool {
 
 func (s *Simulation) open() {
 	s.now, s.opened = max(s.now, s.Trace.Start), true
-	s.Cluster.DeriveVolumes()
-	for node := range s.Cluster.Nodes() {
-		s.Cluster.Heartbeat(node.ID)
-	}
+	openWindow(s.Cluster)
+	s.diarist.note(entry{deed: opened, node: datasets.None, ref: datasets.None})
 	s.resumeExpulsions()
 	s.Every(sweepInterval, s.sweep)
 	for _, process := range s.options.Processes {
@@ -185,7 +199,7 @@ func (s *Simulation) replay(position int, change *datasets.Change) {
 	case change.Pod != datasets.None:
 		s.replayPod(change)
 	case change.Kind == datasets.NodeSet:
-		s.SetNode(change.Node, &s.Trace.NodeStates[change.Ref])
+		s.setNode(change.Node, &s.Trace.NodeStates[change.Ref], change.Ref)
 	case change.Kind == datasets.NodeRemoved:
 		s.RemoveNode(change.Node, s.Script.collected[position])
 	default:
@@ -198,8 +212,14 @@ func (s *Simulation) replay(position int, change *datasets.Change) {
 	}
 }
 
-func (s *Simulation) replayObject(change *datasets.Change) {
+// Apply carries out a change to the cluster alone: no pod is woken, stopped or lost for it.
+func (s *Simulation) Apply(change *datasets.Change) {
 	s.Cluster.Apply(change)
+	s.diarist.note(changeEntry(change))
+}
+
+func (s *Simulation) replayObject(change *datasets.Change) {
+	s.Apply(change)
 	switch change.Kind {
 	case datasets.ControllerSet:
 		s.retireReplicas(&s.Trace.Controllers[change.Ref])

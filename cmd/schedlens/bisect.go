@@ -42,7 +42,7 @@ one, show what each step changes against the step before it.`,
 		}
 		script, pod := replay.NewScript(trace), datasets.PodID(datasets.None)
 		if podArg != "" {
-			named, err := findPods(trace.Pods, podArg)
+			named, err := findPods(podArg, trace.Pods)
 			if err != nil {
 				return err
 			}

@@ -58,7 +58,7 @@ Give a UID to pick another.
 	command.RunE = func(command *cobra.Command, args []string) error {
 		inputs, pod := args[:len(args)-1], args[len(args)-1]
 		if datasets.KindOf(inputs[0]) != datasets.NotAFolder {
-			extraHeadroom.Store(1 << 30) // nearly all that is loaded stays live, and someone is waiting
+			spendMemory(2 << 30) // nearly all that is loaded stays live, and someone is waiting
 		}
 		if len(inputs) == 1 && *spec == "" && datasets.KindOf(inputs[0]) == datasets.Run {
 			return f.explainRun(command, inputs[0], pod)
@@ -84,7 +84,7 @@ type explainFlags struct {
 }
 
 func (f *explainFlags) explainTrace(command *cobra.Command, trace *datasets.Trace, podArg, spec string) error {
-	ids, err := findPods(trace.Pods, podArg)
+	ids, err := findPods(podArg, trace.Pods)
 	if err != nil {
 		return err
 	}

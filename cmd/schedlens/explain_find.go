@@ -12,24 +12,27 @@ import (
 )
 
 // findPods returns the pods that an argument means, in order of creation. It is NAMESPACE/NAME, a
-// UID, or a name that only one namespace has.
-func findPods(pods []datasets.Pod, arg string) ([]datasets.PodID, error) {
+// UID, or a name that only one namespace has. The IDs run on from one list to the next.
+func findPods(arg string, lists ...[]datasets.Pod) ([]datasets.PodID, error) {
 	namespace, name, qualified := strings.Cut(arg, "/")
 	if !qualified {
 		namespace, name = "", arg
 	}
 	var ids []datasets.PodID
 	var names []string
-	for id := range pods {
-		p := &pods[id]
-		if p.UID == arg || p.Name == name && (!qualified || p.Namespace == namespace) {
-			ids, names = append(ids, datasets.PodID(id)), append(names, p.Namespace+"/"+p.Name)
+	var id datasets.PodID
+	for _, pods := range lists {
+		for i := range pods {
+			if p := &pods[i]; p.UID == arg || p.Name == name && (!qualified || p.Namespace == namespace) {
+				ids, names = append(ids, id), append(names, p.Namespace+"/"+p.Name)
+			}
+			id++
 		}
 	}
 	slices.Sort(names)
 	switch names = slices.Compact(names); len(names) {
 	case 0:
-		if similar := similarPods(pods, namespace, name); len(similar) > 0 {
+		if similar := similarPods(slices.Concat(lists...), namespace, name); len(similar) > 0 {
 			return nil, fmt.Errorf("the trace has no pod %s; did you mean one of these?\n  %s", arg, strings.Join(similar, "\n  "))
 		}
 		return nil, fmt.Errorf("the trace has no pod %s; give NAMESPACE/NAME or a UID, which 'schedlens export DATASET --table pods' lists", arg)

@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,7 +66,7 @@ func (f *explainFlags) explainRun(command *cobra.Command, dir, podArg string) er
 	if err != nil {
 		return err
 	}
-	e, position, err := findInRun(run, podArg)
+	e, position, err := findInRun(command.Context(), run, dir, podArg)
 	if err != nil {
 		return err
 	}
@@ -84,15 +86,29 @@ func (f *explainFlags) explainRun(command *cobra.Command, dir, podArg string) er
 
 // findInRun picks the pod that an argument means, and the position of its diff or None. Of several
 // with one name, that is the one that fares worst, or else the last.
-func findInRun(run *diff.Run, podArg string) (*runExplanation, int32, error) {
-	diffs, err := run.LoadDiffs()
+func findInRun(ctx context.Context, run *diff.Run, dir, podArg string) (*runExplanation, int32, error) {
+	recorded, err := run.LoadPods()
 	if err != nil {
 		return nil, 0, err
 	}
-	pods, err := podsInRun(run, diffs, podArg)
+	name := podArg[strings.IndexByte(podArg, '/')+1:]
+	for i := range recorded {
+		if recorded[i].UID == podArg {
+			name = recorded[i].Name
+		}
+	}
+	excerpt, err := diff.ReadExcerpt(ctx, dir, name)
 	if err != nil {
 		return nil, 0, err
 	}
+	pods, err := podsInRun(run, recorded, excerpt.Diffs, podArg)
+	if err == nil && pods[0].Name != name { // the UID of a synthetic pod
+		excerpt, err = diff.ReadExcerpt(ctx, dir, pods[0].Name)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	diffs := excerpt.Diffs
 	last := pods[len(pods)-1]
 	e := &runExplanation{Namespace: last.Namespace, Name: last.Name, UID: last.UID, Policies: run.Policies, WhatIf: run.WhatIf}
 	position := int32(datasets.None)
@@ -112,37 +128,39 @@ func findInRun(run *diff.Run, podArg string) (*runExplanation, int32, error) {
 			d := &diffs[at]
 			e.Chain = append(e.Chain, link{d.PodName(), d.UID, d.At, d.Synthetic, d.Harm, d.Pair, d.Direct, d.Setting, d.Plugin, diff.Reason(diffs, at)})
 		}
+		position = excerpt.Positions[position]
 	}
 	return e, position, nil
 }
 
-// podsInRun is findPods over the synthetic pods too. Only those that do not differ take the outcomes to find.
-func podsInRun(run *diff.Run, diffs []diff.Diff, podArg string) ([]datasets.Pod, error) {
-	trace, err := run.LoadTrace()
-	if err != nil {
-		return nil, err
-	}
-	pods, listed := slices.Clip(trace.Pods), map[string]bool{}
+// podsInRun is findPods over the synthetic pods too. Only those that are not among the diffs take the outcomes to find.
+func podsInRun(run *diff.Run, recorded []datasets.Pod, diffs []diff.Diff, podArg string) ([]datasets.Pod, error) {
+	var made []datasets.Pod
+	listed := map[string]bool{}
 	list := func(synthetic bool, namespace, name, uid string) {
 		if synthetic && !listed[uid] {
-			listed[uid], pods = true, append(pods, datasets.Pod{Namespace: namespace, Name: name, UID: uid})
+			listed[uid], made = true, append(made, datasets.Pod{Namespace: namespace, Name: name, UID: uid})
 		}
 	}
 	for i := range diffs {
 		list(diffs[i].Synthetic, diffs[i].Namespace, diffs[i].Name, diffs[i].UID)
 	}
-	ids, err := findPods(pods, podArg)
+	ids, err := findPods(podArg, recorded, made)
 	if err != nil {
 		outcomes, errOutcomes := run.LoadOutcomes()
 		for i := range outcomes {
 			list(outcomes[i].Synthetic, outcomes[i].Namespace, outcomes[i].Name, outcomes[i].UID)
 		}
-		ids, err = findPods(pods, podArg)
+		ids, err = findPods(podArg, recorded, made)
 		err = cmp.Or(errOutcomes, err)
 	}
 	var found []datasets.Pod
 	for _, id := range ids {
-		found = append(found, pods[id])
+		if extra := int(id) - len(recorded); extra >= 0 {
+			found = append(found, made[extra])
+		} else {
+			found = append(found, recorded[id])
+		}
 	}
 	return found, err
 }

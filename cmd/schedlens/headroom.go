@@ -43,6 +43,14 @@ func paceCollector() (stop func()) {
 // extraHeadroom is bytes that a command would rather spend than wait for the collector.
 var extraHeadroom atomic.Uint64
 
+// spendMemory raises the headroom at once: a collection that meets a table before it is filled reads
+// its fresh pages, and each then faults twice.
+func spendMemory(bytes uint64) {
+	if extraHeadroom.Store(bytes); os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(headroomPercent())
+	}
+}
+
 // headroomPercent lets the heap grow by a fixed amount, or by a fixed share once that is more.
 func headroomPercent() int {
 	const headroom, leastPercent, leastHeap = 144 << 20, 20, 4 << 20

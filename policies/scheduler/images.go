@@ -22,7 +22,8 @@ type imageIndex struct {
 	// clock advances with each change in any image's number of nodes.
 	clock int64
 	// touched are the nodes that changed since the last decision.
-	touched []*Node
+	touched   []*Node
+	snapshots int64
 }
 
 type image struct {
@@ -51,11 +52,23 @@ func (x *imageIndex) snapshot() {
 		node.imagesAtChange = x.clock
 	}
 	x.touched = x.touched[:0]
+	x.snapshots++
 }
 
 // Snapshot notes that a scheduling attempt began. A caller that skips some attempts calls it in
 // their place, so that later ones see the image counts that they would have seen.
 func (c *Cluster) Snapshot() { c.images.snapshot() }
+
+// Snapshots counts the attempts and the calls of Snapshot so far.
+func (c *Cluster) Snapshots() int64 { return c.images.snapshots }
+
+// Touch notes that a pod came, went or changed on a node. A caller that leaves out some pods calls it
+// in their place, for the same reason as Snapshot.
+func (c *Cluster) Touch(id datasets.NodeID) {
+	if node := c.Node(id); node.State != nil {
+		c.touch(node)
+	}
+}
 
 func (x *imageIndex) image(c *Cluster, name string) *image {
 	img := x.byName[name]

@@ -143,7 +143,7 @@ func (c *comparison) options(side Side, shown bool, seed uint64) (replay.Options
 
 func (c *comparison) simulate(ctx context.Context, t *trial, side Side, shown bool, seed uint64, progress func(float64)) (*view, error) {
 	options, after := c.options(side, shown, seed)
-	options.Progress = progress
+	options.Progress, options.Journal = progress, shown
 	result, err := replay.Simulate(ctx, c.script, options)
 	if err != nil {
 		return nil, err

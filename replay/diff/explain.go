@@ -6,8 +6,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/schedlens/schedlens/datasets"
-	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 )
 
@@ -20,43 +18,35 @@ type Explanation struct {
 	Rival *replay.Table `json:"rival,omitempty"`
 }
 
-// Explain replays the run again, which determinism allows, and follows the pod with that UID.
-// Progress may be nil.
+// Explain follows the pod with that UID on both sides. Progress, which may be nil, is told how far
+// the replays have got, if the run has no journals and needs any.
 func (r *Run) Explain(ctx context.Context, uid string, progress func(float64)) (*Explanation, error) {
-	return r.follow(ctx, uid, progress, nil)
-}
-
-// An inspector is shown the candidate's cluster just before the attempt that decided a pod.
-type inspector func(s *replay.Simulation, p *scheduler.Pod, turn scheduler.Turn)
-
-func (r *Run) follow(ctx context.Context, uid string, progress func(float64), inspect inspector) (*Explanation, error) {
-	trace, err := r.LoadTrace()
-	if err != nil {
-		return nil, err
-	}
-	c, err := newComparison(replay.NewScript(trace), r.Request)
-	if err != nil {
-		return nil, err
-	}
-	if c.Mode == Shadow {
+	if r.Mode == Shadow {
+		c, err := r.comparison()
+		if err != nil {
+			return nil, err
+		}
 		return c.explainShadow(ctx, uid)
-	}
-	outcomes, err := r.LoadOutcomes()
-	if err != nil {
-		return nil, err
 	}
 	e, meter := &Explanation{}, newMeter(len(Sides), progress)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, side := range Sides {
 		group.Go(func() error {
-			options, _ := c.options(side, true, c.Seed)
-			options.Progress, options.Watch = meter.part(), &replay.Watch{UID: uid, Known: bindings(trace, outcomes, side)}
+			question := replay.Question{UID: uid, Policy: *r.Request.Policies.Of(side), Seed: r.Request.Seed}
 			if side == Candidate {
-				options.Watch.OnDecision = inspect
+				question.Rival = r.Request.Policies.Baseline
 			}
-			_, err := replay.Simulate(ctx, c.script, options)
-			if *e.Of(side) = options.Watch.Story; side == Candidate {
-				e.Rival = options.Watch.Rival
+			journal, err := r.journal(ctx, side, meter.part())
+			if err != nil {
+				return err
+			}
+			objects, err := r.objects.get()
+			if err != nil {
+				return err
+			}
+			story, rival, err := journal.Recall(ctx, objects, question)
+			if *e.Of(side) = story; side == Candidate {
+				e.Rival = rival
 			}
 			return err
 		})
@@ -67,26 +57,13 @@ func (r *Run) follow(ctx context.Context, uid string, progress func(float64), in
 	return e, r.addLoops(e, uid)
 }
 
-// bindings returns where one side bound the recorded pods, as far as the nodes are recorded ones.
-func bindings(trace *datasets.Trace, outcomes []OutcomeRow, side Side) []replay.Binding {
-	nodes := make(map[string]datasets.NodeID, len(trace.Nodes))
-	for id, node := range trace.Nodes {
-		nodes[node.Name] = datasets.NodeID(id)
+// comparison sets the run's request up again.
+func (r *Run) comparison() (*comparison, error) {
+	trace, err := r.LoadTrace()
+	if err != nil {
+		return nil, err
 	}
-	known, id := make([]replay.Binding, len(trace.Pods)), 0
-	for i := range outcomes {
-		o := &outcomes[i]
-		if o.Side != side || o.Fate != replay.Bound {
-			continue
-		}
-		for id < len(known) && trace.Pods[id].UID != o.UID { // the rows are in the order of the pods
-			id++
-		}
-		if node, recorded := nodes[o.Node]; recorded && id < len(known) {
-			known[id] = replay.Binding{At: o.Bound, Node: node}
-		}
-	}
-	return known
+	return newComparison(replay.NewScript(trace), r.Request)
 }
 
 // addLoops puts the autoscaler's verdicts on a pod into its timelines.

@@ -21,6 +21,7 @@ func (c *comparison) fill(r *Run, trials []trial) {
 	for _, side := range Sides {
 		v := *c.shown.Of(side)
 		*r.Policies.Of(side), *r.Decisions.Of(side) = (*c.Policies.Of(side)).String(), v.Attempts
+		r.journals.Of(side).rows = v.Journal
 		r.nodes.rows = v.appendNodes(r.nodes.rows, side)
 	}
 	for _, d := range c.differences {
@@ -31,7 +32,7 @@ func (c *comparison) fill(r *Run, trials []trial) {
 
 	pairings := c.differing()
 	diffs := c.trace(pairings)
-	r.Findings, r.diffs.rows, r.trace.rows = c.findings(pairings, diffs), diffs, trace
+	r.Findings, r.diffs.rows, r.trace.rows, r.objects.rows = c.findings(pairings, diffs), diffs, trace, trace
 	for i := range diffs {
 		if diffs[i].Retimed {
 			r.Retimed++
@@ -41,10 +42,8 @@ func (c *comparison) fill(r *Run, trials []trial) {
 	}
 	background.Wait()
 	views := c.shown
-	r.outcomes.load = func() ([]OutcomeRow, error) {
-		rows := make([]OutcomeRow, 0, len(views.Baseline.Outcomes)+len(views.Candidate.Outcomes))
-		return views.Candidate.appendOutcomes(views.Baseline.appendOutcomes(rows, Baseline), Candidate), nil
-	}
+	r.freshOutcomes = outcomeRows(views)
+	r.outcomes.load = func() ([]OutcomeRow, error) { return r.freshOutcomes.Part(nil, 0, r.freshOutcomes.Count), nil }
 	c.addNotes(r)
 	for _, influence := range c.influences {
 		influence.conclude(r)

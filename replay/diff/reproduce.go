@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 	"github.com/schedlens/schedlens/replay/still"
@@ -18,28 +17,24 @@ var ErrNotStill = errors.New("a still cluster cannot show it")
 // Reproduce finds the smallest cluster that shows the direct diff behind the one at a position.
 func (r *Run) Reproduce(ctx context.Context, position int32) (*still.Reproduction, error) {
 	diffs, errDiffs := r.LoadDiffs()
-	trace, errTrace := r.LoadTrace()
+	c, errTrace := r.comparison()
 	if err := errors.Join(errDiffs, errTrace); err != nil {
 		return nil, err
 	}
 	root := &diffs[diffs[position].Root]
-	reproduction, err := r.reproduce(ctx, trace, root)
+	reproduction, err := c.reproduce(ctx, root)
 	if err != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("the direct diff is that of %s, and %w: %w", root.PodName(), ErrNotStill, err)
 	}
 	return reproduction, err
 }
 
-func (r *Run) reproduce(ctx context.Context, trace *datasets.Trace, root *Diff) (*still.Reproduction, error) {
+func (c *comparison) reproduce(ctx context.Context, root *Diff) (*still.Reproduction, error) {
 	switch {
 	case root.Setting == WhatIfSetting:
 		return nil, errors.New("the what-if gives the sides different clusters, and the policies do not disagree; share the run itself")
 	case strings.HasPrefix(root.Setting, "autoscaler"):
 		return nil, errors.New("it is the autoscaler's, which acts over time; share the run itself")
-	}
-	c, err := newComparison(replay.NewScript(trace), r.Request)
-	if err != nil {
-		return nil, err
 	}
 	found, err := c.stage(ctx, root.UID)
 	if err == nil && found.dispute != nil && found.dispute.Kind == replay.AsVictim {
@@ -52,7 +47,7 @@ func (r *Run) reproduce(ctx context.Context, trace *datasets.Trace, root *Diff) 
 		return found.scene.Shrink(ctx, still.Disagreement{Sides: found.sides, Setting: found.dispute.Setting})
 	case found.dispute != nil && found.dispute.Kind == replay.ByAdmission:
 		return nil, errors.New("only one policy lets the pod into the scheduler's queue, whatever the cluster")
-	case r.Mode == Shadow:
+	case c.Mode == Shadow:
 		return nil, fmt.Errorf("in a simulation the policies agree about this pod; pick one from a run with --mode %s", Simulate)
 	}
 	return nil, errors.New("the policies differ in when they try pods, and agree at each of this pod's attempts")
@@ -70,14 +65,12 @@ type staging struct {
 
 func (c *comparison) stage(ctx context.Context, uid string) (found staging, err error) {
 	options, _ := c.options(Candidate, true, c.Seed)
-	watch := &replay.Watch{UID: uid}
-	watch.OnDecision = func(s *replay.Simulation, p *scheduler.Pod, _ scheduler.Turn) {
-		if still.Differ(watch.Rival, watch.Story.Decision) {
-			found.scene = still.Capture(s, p, watch.Rival)
-			found.sides = [2]still.Side{{Policy: c.Policies.Baseline, Decision: watch.Rival}, {Policy: c.Policies.Candidate, Decision: watch.Story.Decision}}
+	options.Watch = &replay.Watch{UID: uid, OnDecision: func(s *replay.Simulation, p *scheduler.Pod, own, rival *replay.Table) {
+		if still.Differ(rival, own) {
+			found.scene = still.Capture(s, p, rival)
+			found.sides = [2]still.Side{{Policy: c.Policies.Baseline, Decision: rival}, {Policy: c.Policies.Candidate, Decision: own}}
 		}
-	}
-	options.Watch = watch
+	}}
 	result, err := replay.Simulate(ctx, c.script, options)
 	if err != nil {
 		return found, err

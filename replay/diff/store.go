@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
 )
 
 // The names of a run's own tables and of its document.
@@ -31,7 +32,12 @@ type tables struct {
 	outcomes lazy[[]OutcomeRow]
 	nodes    lazy[[]NodeRow]
 	loops    lazy[[]LoopRow]
-	trace    lazy[*datasets.Trace]
+	// freshOutcomes, of a run that was just made, saves listing them all in order to store them.
+	freshOutcomes *datasets.Rows[OutcomeRow]
+	// objects is the trace, perhaps without its changes and events.
+	trace, objects lazy[*datasets.Trace]
+	// journals are nil in shadow mode, and if the run was stored without ones that this version reads.
+	journals Pair[lazy[*replay.Journal]]
 }
 
 // A lazy value is in rows, once load, if there is one, has been called.
@@ -54,6 +60,12 @@ func (l *lazy[T]) get() (T, error) {
 	return l.rows, nil
 }
 
+func (l *lazy[T]) set(rows T) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.rows, l.load = rows, nil
+}
+
 // LoadDiffs returns every diff, in order of time. The caller must not change them.
 func (r *Run) LoadDiffs() ([]Diff, error) { return r.diffs.get() }
 
@@ -69,26 +81,47 @@ func (r *Run) LoadLoops() ([]LoopRow, error) { return r.loops.get() }
 // LoadTrace returns the trace that was replayed.
 func (r *Run) LoadTrace() (*datasets.Trace, error) { return r.trace.get() }
 
+// LoadPods returns the trace's pods, in half the time.
+func (r *Run) LoadPods() ([]datasets.Pod, error) {
+	objects, err := r.objects.get()
+	if err != nil {
+		return nil, err
+	}
+	return objects.Pods, nil
+}
+
 // Save stores a run with its trace. If the trace was read unchanged from a folder, passing that as
 // from saves encoding it again.
 func (r *Run) Save(ctx context.Context, dir string, from *datasets.Folder) error {
 	trace, errTrace := r.LoadTrace()
 	diffs, errDiffs := r.LoadDiffs()
-	outcomes, errOutcomes := r.LoadOutcomes()
+	outcomes, errOutcomes := r.outcomesToStore()
 	nodes, errNodes := r.LoadNodes()
 	loops, errLoops := r.LoadLoops()
-	if err := errors.Join(errTrace, errDiffs, errOutcomes, errNodes, errLoops); err != nil {
+	baseline, errBaseline := r.journals.Baseline.get()
+	candidate, errCandidate := r.journals.Candidate.get()
+	if err := errors.Join(errTrace, errDiffs, errOutcomes, errNodes, errLoops, errBaseline, errCandidate); err != nil {
 		return err
 	}
 	return datasets.Create(ctx, dir, datasets.Run, func(w *datasets.Writer) {
-		datasets.AddTable(w, outcomesTable, outcomes)
+		datasets.AddRows(w, outcomesTable, outcomes)
 		datasets.AddTable(w, diffsTable, diffs)
 		datasets.AddTable(w, findingsTable, r.Findings)
 		datasets.AddTable(w, nodesTable, nodes)
 		datasets.AddTable(w, loopsTable, loops)
 		datasets.AddDocument(w, runDocument, document{r.Summary, r.Request})
 		w.AddTrace(trace, from)
+		addJournal(w, Baseline, baseline)
+		addJournal(w, Candidate, candidate)
 	})
+}
+
+func (r *Run) outcomesToStore() (datasets.Rows[OutcomeRow], error) {
+	if r.freshOutcomes != nil {
+		return *r.freshOutcomes, nil
+	}
+	outcomes, err := r.LoadOutcomes()
+	return datasets.RowsOf(outcomes), err
 }
 
 // Open reads a stored run's summary and findings. The rest is read when asked for, under ctx.
@@ -110,11 +143,21 @@ func Open(ctx context.Context, dir string) (*Run, error) {
 	}
 	r.outcomes.load, r.nodes.load = reader[OutcomeRow](ctx, folder, outcomesTable), reader[NodeRow](ctx, folder, nodesTable)
 	r.loops.load = reader[LoopRow](ctx, folder, loopsTable)
-	r.trace.load = func() (*datasets.Trace, error) { return folder.Trace(ctx) }
+	r.objects.load = func() (*datasets.Trace, error) { return folder.Objects(ctx) }
+	r.trace.load = func() (*datasets.Trace, error) {
+		objects, err := r.objects.get()
+		if err != nil {
+			return nil, err
+		}
+		return folder.WithHistory(ctx, objects)
+	}
+	for _, side := range Sides {
+		r.journals.Of(side).load = func() (*replay.Journal, error) { return readJournal(ctx, folder, side) }
+	}
 	r.diffs.load = func() ([]Diff, error) {
 		diffs, err := datasets.ReadTable[Diff](ctx, folder, diffsTable)
 		if err == nil && !r.refersWithin(diffs) {
-			err = fmt.Errorf("%s: the diffs refer to rows that the run does not have; replay it again", dir)
+			err = badReferences(dir)
 		}
 		return diffs, err
 	}
@@ -127,7 +170,6 @@ func reader[T any](ctx context.Context, folder *datasets.Folder, table string) f
 
 // refersWithin reports whether every chain ends and every position exists.
 func (r *Run) refersWithin(diffs []Diff) bool {
-	within := func(position int32, count int) bool { return position >= 0 && int(position) < count }
 	for i := range diffs {
 		d := &diffs[i]
 		if !within(d.Finding, len(r.Findings)) || !within(d.Root, i+1) || !within(int32(d.Pod), r.Trace.Pods) || !d.Direct && !within(d.Cause, i) {
@@ -135,4 +177,10 @@ func (r *Run) refersWithin(diffs []Diff) bool {
 		}
 	}
 	return !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Example != nil && !within(f.Example.Diff, len(diffs)) })
+}
+
+func within(position int32, count int) bool { return position >= 0 && int(position) < count }
+
+func badReferences(dir string) error {
+	return fmt.Errorf("%s: the diffs refer to rows that the run does not have; replay it again", dir)
 }

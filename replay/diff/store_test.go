@@ -25,12 +25,24 @@ func storedRun(t *testing.T, recipe datasets.Recipe, candidate string) (made, op
 	trace := generate(t, recipe)
 	r := request(t, trace, "", candidate)
 	r.Seeds = 2
+	made, opened, _ = store(t, trace, r)
+	return made, opened
+}
+
+func store(t *testing.T, trace *datasets.Trace, r Request) (made, opened *Run, dir string) {
+	t.Helper()
 	made = loaded(t, func() (*Run, error) { return Compare(t.Context(), trace, r, nil) })
-	dir := filepath.Join(t.TempDir(), "run")
+	opened, dir = reopen(t, made)
+	return made, opened, dir
+}
+
+func reopen(t *testing.T, made *Run) (opened *Run, dir string) {
+	t.Helper()
+	dir = filepath.Join(t.TempDir(), "run")
 	if err := made.Save(t.Context(), dir, nil); err != nil {
 		t.Fatal(err)
 	}
-	return made, loaded(t, func() (*Run, error) { return Open(t.Context(), dir) })
+	return loaded(t, func() (*Run, error) { return Open(t.Context(), dir) }), dir
 }
 
 func TestStoredRunOpensWhole(t *testing.T) {
@@ -53,7 +65,7 @@ func TestStoredRunOpensWhole(t *testing.T) {
 	}
 }
 
-// An explanation is worked out afresh, from other pods' stored bindings, and must match the run.
+// An explanation is worked out afresh, from the journals, and must match the run.
 func TestExplanationsAgreeWithTheStoredRun(t *testing.T) {
 	for candidate, recipe := range map[string]datasets.Recipe{
 		"1.36":                  {Workload: "mixed", Nodes: 150, Pods: 400, Seed: 2},

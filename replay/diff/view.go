@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 	"github.com/schedlens/schedlens/policies/scheduler"
@@ -67,22 +69,42 @@ func (v *view) placement(o *replay.Outcome) Placement {
 	return Placement{Node: v.nodeName(o.Node), WaitSeconds: wait.Seconds(), Fate: o.Fate, Loss: o.Loss}
 }
 
-func (v *view) appendOutcomes(rows []OutcomeRow, side Side) []OutcomeRow {
-	for id := range v.Outcomes {
-		o := &v.Outcomes[id]
-		if o.Fate == replay.Absent {
-			continue
+// outcomeRows lists the pods that existed, the baseline's first.
+func outcomeRows(views Pair[*view]) *datasets.Rows[OutcomeRow] {
+	var ids Pair[[]datasets.PodID]
+	for _, side := range Sides {
+		outcomes := (*views.Of(side)).Outcomes
+		existed := make([]datasets.PodID, 0, len(outcomes))
+		for id := range outcomes {
+			if outcomes[id].Fate != replay.Absent {
+				existed = append(existed, datasets.PodID(id))
+			}
 		}
-		record, _ := v.record(datasets.PodID(id))
-		wait, finished := o.Wait(v.End)
-		rows = append(rows, OutcomeRow{
-			Side: side, Namespace: record.Namespace, Name: record.Name, UID: record.UID, Synthetic: id >= len(v.trace.Pods),
-			Node: v.nodeName(o.Node), PendingSeconds: wait.Seconds(), WaitFinished: finished, Preempted: o.Loss == replay.Preempted,
-			Fate: o.Fate, Loss: o.Loss, OverBudget: o.OverBudget, OutOfStep: o.OutOfStep, Failures: o.Failures,
-			Created: o.Created, Bound: o.Bound, Ended: o.Ended, CPU: v.sizes[record.Shape].cpu, Memory: v.sizes[record.Shape].memory,
-		})
+		*ids.Of(side) = existed
 	}
-	return rows
+	return &datasets.Rows[OutcomeRow]{Count: len(ids.Baseline) + len(ids.Candidate), Part: func(rows []OutcomeRow, from, to int) []OutcomeRow {
+		rows = slices.Grow(rows, to-from)
+		for i := from; i < to; i++ {
+			if later := i - len(ids.Baseline); later < 0 {
+				rows = append(rows, views.Baseline.outcomeRow(ids.Baseline[i], Baseline))
+			} else {
+				rows = append(rows, views.Candidate.outcomeRow(ids.Candidate[later], Candidate))
+			}
+		}
+		return rows
+	}}
+}
+
+func (v *view) outcomeRow(id datasets.PodID, side Side) OutcomeRow {
+	o := &v.Outcomes[id]
+	record, _ := v.record(id)
+	wait, finished := o.Wait(v.End)
+	return OutcomeRow{
+		Side: side, Namespace: record.Namespace, Name: record.Name, UID: record.UID, Synthetic: int(id) >= len(v.trace.Pods),
+		Node: v.nodeName(o.Node), PendingSeconds: wait.Seconds(), WaitFinished: finished, Preempted: o.Loss == replay.Preempted,
+		Fate: o.Fate, Loss: o.Loss, OverBudget: o.OverBudget, OutOfStep: o.OutOfStep, Failures: o.Failures,
+		Created: o.Created, Bound: o.Bound, Ended: o.Ended, CPU: v.sizes[record.Shape].cpu, Memory: v.sizes[record.Shape].memory,
+	}
 }
 
 func (v *view) appendNodes(rows []NodeRow, side Side) []NodeRow {

@@ -142,7 +142,7 @@ func (r *Run) copyDrivers(from, to string) {
 		row := trace.CSINodes[at]
 		row.Name, r.drivers[to] = to, at
 		trace.CSINodes = append(trace.CSINodes, row)
-		r.s.Cluster.Apply(&datasets.Change{Kind: datasets.CSINodeSet, Ref: int32(len(trace.CSINodes) - 1)})
+		r.s.Apply(&datasets.Change{Kind: datasets.CSINodeSet, Node: datasets.None, Ref: int32(len(trace.CSINodes) - 1)})
 	}
 }
 

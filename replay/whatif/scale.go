@@ -218,6 +218,6 @@ func (s *scaling) recount() {
 		row := *controller
 		row.Replicas = int32(s.owned[shape.Owner])
 		trace.Controllers = append(trace.Controllers, row)
-		s.s.Cluster.Apply(&datasets.Change{Kind: datasets.ControllerSet, Ref: int32(len(trace.Controllers) - 1)})
+		s.s.Apply(&datasets.Change{Kind: datasets.ControllerSet, Node: datasets.None, Ref: int32(len(trace.Controllers) - 1)})
 	}
 }

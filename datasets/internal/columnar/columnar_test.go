@@ -59,7 +59,7 @@ func encode[T any](t testing.TB, rows []T) []byte {
 	layout, err := LayoutOf[T](nil)
 	must(t, err)
 	var out bytes.Buffer
-	must(t, layout.Write(t.Context(), &out, rows, true))
+	must(t, layout.Write(t.Context(), &out, whole(rows), true))
 	return out.Bytes()
 }
 
@@ -191,12 +191,28 @@ func TestTypesThatCannotBeStored(t *testing.T) {
 	wantError(t, err, "cannot be stored")
 }
 
+func TestPickReadsRowsAcrossGroups(t *testing.T) {
+	rows := forest(2*groupRows + 10)
+	data := encode(t, rows)
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	must(t, err)
+	layout, err := LayoutOf[tree](nil)
+	must(t, err)
+	got, err := layout.Pick(t.Context(), file, []int32{0, groupRows - 1, 2 * groupRows, 2*groupRows + 9})
+	must(t, err)
+	if want := []tree{rows[0], rows[groupRows-1], rows[2*groupRows], rows[2*groupRows+9]}; !reflect.DeepEqual(got, want) {
+		t.Errorf("-want +got:\n%s", cmp.Diff(want, got))
+	}
+	_, err = layout.Pick(t.Context(), file, []int32{2*groupRows + 10})
+	wantError(t, err, "has no row")
+}
+
 func TestInterruptionStopsAWrite(t *testing.T) {
 	layout, err := LayoutOf[tree](nil)
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := layout.Write(ctx, &bytes.Buffer{}, make([]tree, 2*groupRows), false); !errors.Is(err, context.Canceled) {
+	if err := layout.Write(ctx, &bytes.Buffer{}, whole(make([]tree, 2*groupRows)), false); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
 }
@@ -246,4 +262,8 @@ func FuzzLevels(f *testing.F) {
 			wantRows(t, encode(t, rows), rows)
 		}
 	})
+}
+
+func whole[T any](rows []T) Rows[T] {
+	return Rows[T]{len(rows), func(room []T, from, to int) []T { return append(room, rows[from:to]...) }}
 }

@@ -17,38 +17,78 @@ var errLevels = errors.New("its values do not line up with its rows")
 
 // Read decodes the columns that T has, and ignores the file's others. Empty lists become nil.
 func (l *Layout[T]) Read(ctx context.Context, file *parquet.File) ([]T, error) {
-	positions, err := l.locate(file.Schema())
+	columns, total, err := l.survey(file)
+	if err != nil || total == 0 {
+		return nil, err
+	}
+	rows := make([]T, total)
+	return rows, eachGroup(file, func(rowGroup parquet.RowGroup, first int) error {
+		return l.readGroup(ctx, rowGroup, columns, rows[first:][:rowGroup.NumRows()])
+	})
+}
+
+// Pick is Read for the rows at some positions, which must rise. It skips the row groups that have none.
+func (l *Layout[T]) Pick(ctx context.Context, file *parquet.File, positions []int32) ([]T, error) {
+	columns, total, err := l.survey(file)
 	if err != nil {
 		return nil, err
 	}
-	var total int64
+	if last := len(positions) - 1; last >= 0 && int(positions[last]) >= total {
+		return nil, fmt.Errorf("it has no row %d", positions[last])
+	}
+	rows := make([]T, len(positions))
+	return rows, eachGroup(file, func(rowGroup parquet.RowGroup, first int) error {
+		from, _ := slices.BinarySearch(positions, int32(first))
+		to, _ := slices.BinarySearch(positions, int32(first)+int32(rowGroup.NumRows()))
+		if from == to {
+			return nil
+		}
+		all := make([]T, rowGroup.NumRows())
+		err := l.readGroup(ctx, rowGroup, columns, all)
+		for i := from; i < to; i++ {
+			rows[i] = all[int(positions[i])-first]
+		}
+		return err
+	})
+}
+
+// survey finds the layout's columns in a file, and counts its rows.
+func (l *Layout[T]) survey(file *parquet.File) (columns []int, rows int, err error) {
 	for _, rowGroup := range file.RowGroups() {
 		if n := rowGroup.NumRows(); n < 0 || n > groupRows {
-			return nil, fmt.Errorf("it has a row group of %d rows, so another program wrote it", n)
+			return nil, 0, fmt.Errorf("it has a row group of %d rows, so another program wrote it", n)
 		}
-		total += rowGroup.NumRows()
+		rows += int(rowGroup.NumRows())
 	}
-	if total == 0 {
-		return nil, nil
-	}
-	rows := make([]T, total)
+	columns, err = l.locate(file.Schema())
+	return columns, rows, err
+}
+
+// eachGroup visits the row groups side by side, with the position of each one's first row.
+func eachGroup(file *parquet.File, visit func(rowGroup parquet.RowGroup, first int) error) error {
 	var tasks errgroup.Group
 	tasks.SetLimit(runtime.GOMAXPROCS(0))
-	rest := rows
+	next := 0
 	for _, rowGroup := range file.RowGroups() {
-		part := rest[:rowGroup.NumRows()]
-		rest = rest[len(part):]
-		tasks.Go(func() error {
-			r := reader{rows: unsafe.Pointer(unsafe.SliceData(part)), count: len(part), size: unsafe.Sizeof(part[0])}
-			for i := 0; i < len(positions) && ctx.Err() == nil; i++ {
-				if err := r.read(&l.columns[i], rowGroup.ColumnChunks()[positions[i]]); err != nil {
-					return fmt.Errorf("column %s: %w", r.name(), err)
-				}
-			}
-			return ctx.Err()
-		})
+		first := next
+		if next += int(rowGroup.NumRows()); next > first {
+			tasks.Go(func() error { return visit(rowGroup, first) })
+		}
 	}
-	return rows, tasks.Wait()
+	return tasks.Wait()
+}
+
+func (l *Layout[T]) readGroup(ctx context.Context, rowGroup parquet.RowGroup, columns []int, rows []T) error {
+	r := reader{rows: unsafe.Pointer(unsafe.SliceData(rows)), count: len(rows), size: unsafe.Sizeof(rows[0])}
+	// A fresh page that is read before it is written, as by a nil check, faults twice, and the
+	// second fault interrupts every core.
+	clear(unsafe.Slice((*byte)(r.rows), uintptr(r.count)*r.size))
+	for i := 0; i < len(columns) && ctx.Err() == nil; i++ {
+		if err := r.read(&l.columns[i], rowGroup.ColumnChunks()[columns[i]]); err != nil {
+			return fmt.Errorf("column %s: %w", r.name(), err)
+		}
+	}
+	return ctx.Err()
 }
 
 // locate finds each of the layout's columns in a file.

@@ -31,9 +31,17 @@ type slice struct {
 	len, cap int
 }
 
+// Rows are a table that need not be in memory all at once.
+type Rows[T any] struct {
+	Count int
+	// Part returns those from one position up to another. It may append them to room, which is empty,
+	// and may be called from several goroutines.
+	Part func(room []T, from, to int) []T
+}
+
 // Write encodes rows as a Parquet file, whose bytes depend on nothing else. If numbered, a first
 // column, id, gives each row's position.
-func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows []T, numbered bool) error {
+func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows Rows[T], numbered bool) error {
 	fields := l.fields
 	if numbered {
 		fields = slices.Concat([]parquet.Field{idColumn}, fields)
@@ -42,8 +50,8 @@ func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows []T, numbered
 		parquet.Compression(codec), parquet.CreatedBy("schedlens", "1", ""), parquet.DataPageStatistics(false),
 		parquet.WriteBufferSize(0),
 		// The writer allocates this much for each column, however few rows there are.
-		parquet.PageBufferSize(min(pageBytes, 8*len(rows)+64)))
-	if len(rows) <= groupRows {
+		parquet.PageBufferSize(min(pageBytes, 8*rows.Count+64)))
+	if rows.Count <= groupRows {
 		if err := l.fill(file.ColumnWriters(), rows, 0); err != nil {
 			return err
 		}
@@ -54,16 +62,16 @@ func (l *Layout[T]) Write(ctx context.Context, out io.Writer, rows []T, numbered
 }
 
 // writeGroups encodes row groups side by side, and commits them in order.
-func (l *Layout[T]) writeGroups(ctx context.Context, file *parquet.GenericWriter[any], rows []T) error {
+func (l *Layout[T]) writeGroups(ctx context.Context, file *parquet.GenericWriter[any], rows Rows[T]) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(runtime.GOMAXPROCS(0))
 	previous := make(chan struct{})
 	close(previous)
-	for first := 0; first < len(rows) && ctx.Err() == nil; first += groupRows {
+	for first := 0; first < rows.Count && ctx.Err() == nil; first += groupRows {
 		rowGroup, turn, done := file.BeginRowGroup(), previous, make(chan struct{})
 		previous = done
 		tasks.Go(func() error {
-			if err := l.fill(rowGroup.ColumnWriters(), rows[first:min(first+groupRows, len(rows))], first); err != nil {
+			if err := l.fill(rowGroup.ColumnWriters(), rows, first); err != nil {
 				return err
 			}
 			select {
@@ -83,10 +91,12 @@ func (l *Layout[T]) writeGroups(ctx context.Context, file *parquet.GenericWriter
 }
 
 // fill writes the rows of one group, whose first row has the position id.
-func (l *Layout[T]) fill(writers []*parquet.ColumnWriter, rows []T, id int) error {
-	s := shredder{values: make([]parquet.Value, 0, min(len(rows), batchRows))}
+func (l *Layout[T]) fill(writers []*parquet.ColumnWriter, rows Rows[T], id int) error {
+	s := shredder{values: make([]parquet.Value, 0, min(rows.Count, batchRows))}
 	extra := len(writers) - len(l.columns)
-	for batch := range slices.Chunk(rows, batchRows) {
+	var batch []T
+	for from, end := id, min(id+groupRows, rows.Count); from < end; from += batchRows {
+		batch = rows.Part(batch[:0], from, min(from+batchRows, end))
 		for i, writer := range writers {
 			s.values = s.values[:0]
 			if i < extra {

@@ -1,0 +1,53 @@
+package diff
+
+import (
+	"context"
+
+	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/replay"
+)
+
+// A side's journal is stored as a file of entries and, if it has any, a table of additions.
+func journalFile(side Side) string    { return side.String() + ".journal" }
+func additionsTable(side Side) string { return side.String() + "_additions" }
+
+func addJournal(w *datasets.Writer, side Side, journal *replay.Journal) {
+	if journal == nil {
+		return
+	}
+	if w.AddFile(journalFile(side), journal.Entries); len(journal.Additions) > 0 {
+		datasets.AddTable(w, additionsTable(side), journal.Additions)
+	}
+}
+
+// readJournal returns nil if the folder has none that this version reads.
+func readJournal(ctx context.Context, folder *datasets.Folder, side Side) (*replay.Journal, error) {
+	entries, err := folder.File(journalFile(side))
+	journal := &replay.Journal{Entries: entries}
+	if err != nil || !journal.Legible() {
+		return nil, err
+	}
+	if folder.Rows(additionsTable(side)) > 0 {
+		journal.Additions, err = datasets.ReadTable[replay.Addition](ctx, folder, additionsTable(side))
+	}
+	return journal, err
+}
+
+// journal returns a side's. If the run has none, it simulates the side again, which determinism allows.
+func (r *Run) journal(ctx context.Context, side Side, progress func(float64)) (*replay.Journal, error) {
+	if journal, err := r.journals.Of(side).get(); journal != nil || err != nil {
+		return journal, err
+	}
+	c, err := r.comparison()
+	if err != nil {
+		return nil, err
+	}
+	options, _ := c.options(side, true, c.Seed)
+	options.Progress, options.Journal = progress, true
+	result, err := replay.Simulate(ctx, c.script, options)
+	if err != nil {
+		return nil, err
+	}
+	r.journals.Of(side).set(result.Journal)
+	return result.Journal, nil
+}
