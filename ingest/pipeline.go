@@ -1,66 +1,60 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"runtime"
+	"slices"
+	"sync"
 	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/schedlens/schedlens/ingest/internal/decode"
 	"github.com/schedlens/schedlens/ingest/internal/frame"
 	"github.com/schedlens/schedlens/ingest/internal/record"
 )
 
-// A pipeline splits several files at once into batches. A splitter queues them for helpers, and
-// decodes them itself when the queue is full. So no goroutine sleeps while there is work, which
-// would cost a wake-up for each batch.
+// A pipeline has a worker for each core. A worker decodes the batch that it has just split off a
+// file, while the bytes are in its own cache: handing them to another core takes a third more
+// processor time. Each takes a file of its own, and they share one when there are no more.
 type pipeline struct {
-	files []*file
-	jobs  chan job
-	// idle has a decoder for each file that may be split at once.
-	idle     chan *decode.Decoder
+	files    []*file
 	progress func(done, total int64)
 	done     atomic.Int64
 	total    int64
-}
 
-type job struct {
-	file  int32
-	batch *frame.Batch
+	mutex sync.Mutex
+	// begun counts the files that have been taken, and open are those not yet at their end.
+	begun int32
+	open  []*source
 }
 
 func readFiles(ctx context.Context, files []*file, options Options) (*record.Pile, error) {
-	cores := runtime.GOMAXPROCS(0)
-	splitters, helpers := min(cores, len(files)), cores-1
-	p := &pipeline{files: files, jobs: make(chan job, 8*helpers), idle: make(chan *decode.Decoder, splitters), progress: options.Progress, total: totalBytes(files)}
-	group, ctx := errgroup.WithContext(ctx)
-	decoders := make([]*decode.Decoder, splitters+helpers)
+	p := &pipeline{files: files, progress: options.Progress, total: totalBytes(files)}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	decoders := make([]*decode.Decoder, runtime.GOMAXPROCS(0))
+	finished := make(chan struct{}, len(decoders))
 	for i := range decoders {
-		if decoders[i] = decode.New(options.Cluster); i < splitters {
-			p.idle <- decoders[i]
-		} else {
-			group.Go(func() error { return p.help(ctx, decoders[i]) })
+		decoders[i] = decode.New(options.Cluster)
+		go func() {
+			for s := p.take(ctx); s != nil; s = p.take(ctx) {
+				if err := work(ctx, s, decoders[i]); err != nil {
+					fail(p.located(s.index, err))
+				}
+				p.close(s)
+			}
+			finished <- struct{}{}
+		}()
+	}
+	for range decoders {
+		select {
+		case <-finished:
+		case <-ctx.Done(): // a read from a terminal or a pipe cannot be interrupted, so it is not waited for
 		}
 	}
-	// A read from a terminal or a pipe cannot be interrupted, so only its result is waited for.
-	split := make(chan error, 1)
-	go func() { split <- p.splitAll(ctx) }()
-	group.Go(func() error {
-		select {
-		case err := <-split:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	})
-	if err := group.Wait(); err != nil {
-		return nil, err
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	pile := record.NewPile()
 	for _, d := range decoders {
@@ -80,20 +74,43 @@ func totalBytes(files []*file) (total int64) {
 	return total
 }
 
-func (p *pipeline) help(ctx context.Context, d *decode.Decoder) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case j, ok := <-p.jobs:
-			if !ok {
-				return nil
-			}
-			if err := d.Decode(j.file, j.batch); err != nil {
-				return p.located(j.file, err)
-			}
+// take returns the next file or, failing that, each open one in turn. It returns nil at the end.
+func (p *pipeline) take(ctx context.Context) *source {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case int(p.begun) < len(p.files):
+		p.open = append(p.open, newSource(p.begun, p.batches(ctx, p.files[p.begun])))
+		p.begun++
+	case len(p.open) == 0:
+		return nil
+	default:
+		p.open = append(p.open[1:], p.open[0])
+	}
+	return p.open[len(p.open)-1]
+}
+
+func (p *pipeline) close(s *source) {
+	s.close()
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.open = slices.DeleteFunc(p.open, func(other *source) bool { return other == s })
+}
+
+// work decodes a file's batches until it has no more.
+func work(ctx context.Context, s *source, d *decode.Decoder) error {
+	for ctx.Err() == nil {
+		batch, err := s.batch()
+		if batch == nil {
+			return countStop(d.Pile, s.index, err)
+		}
+		if err := d.Decode(s.index, batch); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func (p *pipeline) located(index int32, err error) error {
@@ -101,44 +118,6 @@ func (p *pipeline) located(index int32, err error) error {
 		return fmt.Errorf("%s:%d: %w", p.files[index].Name, fault.Line, fault.Err)
 	}
 	return fmt.Errorf("%s: %w", p.files[index].Name, err)
-}
-
-func (p *pipeline) splitAll(ctx context.Context) error {
-	defer close(p.jobs)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(p.idle))
-	for i := range int32(len(p.files)) {
-		group.Go(func() error {
-			d := <-p.idle
-			defer func() { p.idle <- d }()
-			if err := p.split(ctx, d, i); err != nil {
-				return p.located(i, err)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-func (p *pipeline) split(ctx context.Context, d *decode.Decoder, index int32) error {
-	f := p.files[index]
-	opened, err := f.open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = opened.Close() }()
-	stored := &digester{ctx: ctx, pipeline: p, source: opened, hash: xxh3.New128()}
-	var undecodable error // which has its own line, where Split would give the one it has reached
-	err = frame.Split(stored, func(batch *frame.Batch) error {
-		select {
-		case p.jobs <- job{index, batch}:
-		default:
-			undecodable = cmp.Or(undecodable, d.Decode(index, batch))
-		}
-		return undecodable
-	})
-	f.Bytes, f.Digest = stored.bytes, fmt.Sprintf("xxh128:%x", stored.hash.Sum(nil))
-	return cmp.Or(undecodable, countStop(d.Pile, index, err))
 }
 
 // countStop counts a fault that ends a file early without ending the run, and returns any other.
@@ -153,26 +132,4 @@ func countStop(pile *record.Pile, index int32, err error) error {
 	}
 	pile.File(index).Add(reason, 1, record.Position{File: index, Line: int32(fault.Line)})
 	return nil
-}
-
-// A digester hashes and counts a file as it is read. The hash identifies a file and does not
-// resist forgery: SHA-256 would take longer than the rest of ingest.
-type digester struct {
-	*pipeline
-	ctx    context.Context
-	source io.Reader
-	hash   *xxh3.Hasher128
-	bytes  int64
-}
-
-func (d *digester) Read(buffer []byte) (int, error) {
-	if err := d.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := d.source.Read(buffer)
-	_, _ = d.hash.Write(buffer[:n]) // which never fails
-	if d.bytes += int64(n); d.progress != nil {
-		d.progress(d.done.Add(int64(n)), d.total)
-	}
-	return n, err
 }

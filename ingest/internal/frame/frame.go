@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -20,7 +21,7 @@ const (
 	MaxDepth = 32
 
 	// batchBytes keeps a batch in the processor's cache from reading to decoding.
-	batchBytes = 96 << 10
+	batchBytes = 256 << 10
 	// wholeBytes is the size up to which a value or a YAML list is never split.
 	wholeBytes = 2 << 20
 	// headBytes is how much of a file decides its format.
@@ -62,15 +63,20 @@ type Batch struct {
 	Pieces []Piece
 	// Index counts the batches before this one.
 	Index int
-	data  []byte
+	// The pieces lie in data, or else where they were read. That may be buffer, which is then the batch's.
+	data   []byte
+	buffer *[]byte
 }
 
-var batches = sync.Pool{New: func() any { return &Batch{data: make([]byte, 0, batchBytes+batchBytes/4)} }}
+var batches = sync.Pool{New: func() any { return &Batch{} }}
 
 // Release gives up the batch's memory for reuse.
 func (b *Batch) Release() {
 	clear(b.Pieces)
-	b.Pieces, b.data = b.Pieces[:0], b.data[:0]
+	if b.buffer != nil {
+		buffers.Put(b.buffer)
+	}
+	b.Pieces, b.data, b.buffer = b.Pieces[:0], b.data[:0], nil
 	batches.Put(b)
 }
 
@@ -136,30 +142,45 @@ func (s *splitter) split() error {
 	return s.splitLines()
 }
 
-// emit adds a copy of text, joined from parts, to the batch.
-func (s *splitter) emit(format Format, line int, parts ...[]byte) error {
+func (s *splitter) add(piece Piece) *Batch {
 	if s.batch == nil {
 		s.batch = batches.Get().(*Batch)
 		s.batch.Index = s.batches
 		s.batches++
 	}
-	b := s.batch
+	s.batch.Pieces = append(s.batch.Pieces, piece)
+	return s.batch
+}
+
+// emit adds a copy of text, joined from parts, to the batch.
+func (s *splitter) emit(format Format, line int, parts ...[]byte) error {
+	b := s.add(Piece{Line: line, Format: format})
 	start := len(b.data)
+	b.data = slices.Grow(b.data, max(0, batchBytes+batchBytes/4-start))
 	for _, part := range parts {
 		b.data = append(b.data, part...)
 	}
-	b.Pieces = append(b.Pieces, Piece{b.data[start:], line, format})
-	if len(b.data)+16*len(b.Pieces) < batchBytes {
+	if b.Pieces[len(b.Pieces)-1].Text = b.data[start:]; len(b.data)+16*len(b.Pieces) < batchBytes {
 		return nil
 	}
 	return s.flush()
 }
 
+// lend adds a line that lies in the window to the batch, without copying it.
+func (s *splitter) lend(number int, line []byte) {
+	s.add(Piece{line, number, Text})
+	s.lent = true
+}
+
+// flush delivers the batch. If that borrows from the window, the window moves on to another buffer.
 func (s *splitter) flush() error {
 	b := s.batch
 	if b == nil {
 		return nil
 	}
-	s.batch = nil
+	if s.batch = nil; s.lent {
+		b.buffer = s.buffer
+		s.move(len(s.unread))
+	}
 	return s.deliver(b)
 }

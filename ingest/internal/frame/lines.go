@@ -9,7 +9,13 @@ const longLineBytes = 16 << 20
 func (s *splitter) splitLines() error {
 	var joined []byte
 	for {
-		line, ok := s.peekLine(longLineBytes)
+		line, ok := s.unread[:bytes.IndexByte(s.unread, '\n')+1], true
+		if len(line) == 0 {
+			if err := s.flush(); err != nil { // a batch ends with what has been read
+				return err
+			}
+			line, ok = s.peekLine(longLineBytes)
+		}
 		if !ok && !startsContainer(s.unread) {
 			if line, ok = s.peekLine(MaxRecordBytes); !ok {
 				return errTooLarge
@@ -46,10 +52,10 @@ func (s *splitter) takeLine(line, joined []byte) ([]byte, error) {
 			return joined[:0], s.emit(Text, number, joined, last)
 		}
 	}
-	if len(bytes.TrimSpace(line)) == 0 {
-		return joined, nil
+	if len(bytes.TrimSpace(line)) > 0 {
+		s.lend(number, line)
 	}
-	return joined, s.emit(Text, number, line)
+	return joined, nil
 }
 
 func startsContainer(text []byte) bool {

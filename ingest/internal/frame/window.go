@@ -3,12 +3,18 @@ package frame
 import (
 	"bytes"
 	"io"
+	"sync"
 )
+
+// buffers holds pointers to slices of at least batchBytes.
+var buffers sync.Pool
 
 // A window is a buffered reader that can look ahead as far as a record reaches.
 type window struct {
 	source io.Reader
-	buffer []byte
+	buffer *[]byte
+	// lent says that someone still reads what was consumed, so the buffer cannot be filled again.
+	lent   bool
 	unread []byte
 	line   int   // of unread[0]
 	err    error // that ended source
@@ -20,18 +26,26 @@ func (w *window) peek(n int) []byte {
 		return w.unread
 	}
 	if cap(w.unread) < n {
-		// The slack keeps a run of long look-aheads from moving the same bytes again and again.
-		if size := n + min(n, batchBytes*16); len(w.buffer) < size {
-			w.buffer = make([]byte, size)
-		}
-		w.unread = w.buffer[:copy(w.buffer, w.unread)]
+		w.move(n)
 	}
 	for len(w.unread) < n && w.err == nil {
 		var got int
-		got, w.err = w.source.Read(w.unread[len(w.unread):cap(w.unread)])
+		got, w.err = w.source.Read(w.unread[len(w.unread):min(cap(w.unread), max(n, len(w.unread)+batchBytes))])
 		w.unread = w.unread[:len(w.unread)+got]
 	}
 	return w.unread
+}
+
+// move puts the unread bytes at the start of a buffer that has room for n.
+func (w *window) move(n int) {
+	if w.lent {
+		w.buffer, _ = buffers.Get().(*[]byte)
+	}
+	// The slack keeps a run of long look-aheads from moving the same bytes again and again.
+	if size := max(batchBytes, n+min(n, wholeBytes)); w.buffer == nil || len(*w.buffer) < size {
+		w.buffer = new(make([]byte, size))
+	}
+	w.unread, w.lent = (*w.buffer)[:copy(*w.buffer, w.unread)], false
 }
 
 // skip consumes n bytes that have been peeked.
