@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"slices"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -51,7 +53,8 @@ func (m *memo[T]) makeRoom() {
 		m.used = 0
 		return
 	}
-	m.slots = make([]slot[T], max(8, 8*len(old)))
+	// The slots are written, as a fresh page that is first read faults twice.
+	m.slots = slices.Repeat([]slot[T]{{}}, max(8, 8*len(old)))
 	for _, s := range old {
 		*m.find(s.hash) = s
 	}

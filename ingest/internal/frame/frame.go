@@ -169,18 +169,19 @@ func (s *splitter) emit(format Format, line int, parts ...[]byte) error {
 // lend adds a line that lies in the window to the batch, without copying it.
 func (s *splitter) lend(number int, line []byte) {
 	s.add(Piece{line, number, Text})
-	s.lent = true
+	if s.lent = true; s.buffer == nil {
+		s.rest = nil // which the line is in
+	}
 }
 
-// flush delivers the batch. If that borrows from the window, the window moves on to another buffer.
+// flush delivers the batch. If that borrows from the window, it takes the buffer with it.
 func (s *splitter) flush() error {
 	b := s.batch
 	if b == nil {
 		return nil
 	}
 	if s.batch = nil; s.lent {
-		b.buffer = s.buffer
-		s.move(len(s.unread))
+		b.buffer = s.surrender()
 	}
 	return s.deliver(b)
 }

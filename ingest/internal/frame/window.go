@@ -3,6 +3,7 @@ package frame
 import (
 	"bytes"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -16,8 +17,10 @@ type window struct {
 	// lent says that someone still reads what was consumed, so the buffer cannot be filled again.
 	lent   bool
 	unread []byte
-	line   int   // of unread[0]
-	err    error // that ended source
+	// rest holds the unread bytes while there is no buffer.
+	rest []byte
+	line int   // of unread[0]
+	err  error // that ended source
 }
 
 // peek returns the unread bytes: at least n, unless the input ends first.
@@ -38,7 +41,7 @@ func (w *window) peek(n int) []byte {
 
 // move puts the unread bytes at the start of a buffer that has room for n.
 func (w *window) move(n int) {
-	if w.lent {
+	if w.lent || w.buffer == nil {
 		w.buffer, _ = buffers.Get().(*[]byte)
 	}
 	// The slack keeps a run of long look-aheads from moving the same bytes again and again.
@@ -46,6 +49,15 @@ func (w *window) move(n int) {
 		w.buffer = new(make([]byte, size))
 	}
 	w.unread, w.lent = (*w.buffer)[:copy(*w.buffer, w.unread)], false
+}
+
+// surrender gives up the buffer. The next is taken only when it is about to be filled, from those
+// that are in that core's cache.
+func (w *window) surrender() *[]byte {
+	buffer := w.buffer
+	w.rest = append(w.rest[:0], w.unread...)
+	w.buffer, w.unread, w.lent = nil, slices.Clip(w.rest), false
+	return buffer
 }
 
 // skip consumes n bytes that have been peeked.

@@ -35,6 +35,21 @@ func (c *Cursor) Next() bool {
 			return false
 		}
 	}
+	// Nearly every member of a log is written without blanks, and has another after it.
+	if m := &c.marker; c.taken+1 < m.count {
+		text, from := c.text, c.at
+		colon, to := int(m.run[c.taken&(runMarks-1)]), int(m.run[(c.taken+1)&(runMarks-1)])
+		if from+1 < colon && colon+1 < to && to < len(text) && text[0] == '{' && text[from] == '"' && text[colon] == ':' && text[to] == ',' &&
+			min(text[colon-1], text[colon+1], text[to-1]) > ' ' {
+			c.Key, c.Value, c.at = text[from+1:colon-1], text[colon+1:to], to+1
+			c.taken += 2
+			return true
+		}
+	}
+	return c.nextOfAnyForm()
+}
+
+func (c *Cursor) nextOfAnyForm() bool {
 	text, from, to := c.text, c.at, c.take()
 	if to >= len(text) {
 		return false
