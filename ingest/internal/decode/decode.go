@@ -93,7 +93,10 @@ func (d *Decoder) text(line []byte, c context) {
 			d.unreadable(rest)
 			return
 		}
-		rest = bytes.TrimLeft(rest[n:], " \t\r\n,]")
+		if rest = rest[n:]; string(rest) == "\n" {
+			return
+		}
+		rest = bytes.TrimLeft(rest, " \t\r\n,]")
 	}
 }
 

@@ -57,7 +57,11 @@ func (d *Decoder) readSpec(v scan.Value) writtenSpec {
 	d.pruned = d.pruned[:0]
 	node := d.intern(d.pruned.keepPodSpec(v).Text())
 	spec := d.prunedSpecs.get(d.pruned, func() writtenSpec {
-		return writtenSpec{PodSpec: podSpecOf(d.pruned), hash: xxh3.Hash128(d.pruned).Bytes()}
+		decoded := podSpecOf(d.pruned)
+		if decoded != nil {
+			decoded.BaseKey = record.SpecKeyOf(decoded.Base)
+		}
+		return writtenSpec{PodSpec: decoded, hash: xxh3.Hash128(d.pruned).Bytes()}
 	})
 	spec.node = node
 	return spec
@@ -94,6 +98,6 @@ func (d *Decoder) template(spec *record.PodSpec, p *parts, annotations scan.Valu
 	}
 	disposable := strings.Split(notes.Get(safeToEvictVolumes), ",")
 	s.LocalStorage = slices.ContainsFunc(spec.LocalVolumes, func(name string) bool { return !slices.Contains(disposable, name) })
-	t.Key = record.KeyOf(s)
+	t.Key = spec.BaseKey.With(s)
 	return t
 }

@@ -1,6 +1,9 @@
 package record
 
 import (
+	"encoding/binary"
+	"strconv"
+
 	"github.com/go-json-experiment/json"
 	"github.com/zeebo/xxh3"
 
@@ -31,7 +34,7 @@ type Template struct {
 	*PodSpec
 	// Shape completes that of the spec with the pod's metadata.
 	Shape  datasets.Shape
-	Key    ShapeKey
+	Key    ShapeKey        // unless the spec is Unadmitted, when the shape is not yet final
 	Labels datasets.Labels // the identity labels
 }
 
@@ -39,14 +42,38 @@ type Template struct {
 type ShapeKey xxh3.Uint128
 
 // KeyOf returns the key of a shape.
-func KeyOf(shape *datasets.Shape) ShapeKey {
-	text, _ := json.Marshal(shape, json.OmitZeroStructFields(true)) // it holds only valid strings and numbers
+func KeyOf(shape *datasets.Shape) ShapeKey { return SpecKeyOf(*shape).With(shape) }
+
+// A SpecKey stands for the part of a shape that does not come from a pod's metadata.
+type SpecKey [16]byte
+
+// SpecKeyOf is the slow half of KeyOf.
+func SpecKeyOf(s datasets.Shape) SpecKey {
+	s.Namespace, s.Owner, s.Labels, s.Mirror, s.LocalStorage, s.SafeToEvict, s.ScaleUpDelaySeconds = "", datasets.Owner{}, nil, false, false, "", 0
+	text, _ := json.Marshal(&s, json.OmitZeroStructFields(true)) // it holds only valid strings and numbers
+	return xxh3.Hash128(text).Bytes()
+}
+
+// With adds the fields that SpecKeyOf leaves out.
+func (k SpecKey) With(s *datasets.Shape) ShapeKey {
+	text := append(make([]byte, 0, 512), k[:]...)
+	text = binary.AppendVarint(strconv.AppendBool(strconv.AppendBool(text, s.Mirror), s.LocalStorage), int64(s.ScaleUpDelaySeconds))
+	add := func(parts ...string) {
+		for _, part := range parts {
+			text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+		}
+	}
+	add(s.Namespace, s.Owner.Kind, s.Owner.Name, s.Owner.UID, s.SafeToEvict)
+	for _, label := range s.Labels {
+		add(label.Key, label.Value)
+	}
 	return ShapeKey(xxh3.Hash128(text))
 }
 
 // A PodSpec is what a pod's spec says about scheduling.
 type PodSpec struct {
 	Base           datasets.Shape
+	BaseKey        SpecKey
 	ContainerNames []string
 	Pin            string
 	Claims         []string

@@ -142,8 +142,8 @@ func (v Value) Int() (int64, bool) {
 	if len(text) == 0 || len(text) > 32 {
 		return 0, false
 	}
-	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-		return n, true
+	if n, err := strconv.Atoi(string(text)); err == nil {
+		return int64(n), true
 	}
 	f, err := strconv.ParseFloat(string(text), 64)
 	if err != nil || f != math.Trunc(f) || math.Abs(f) >= math.MaxInt64 {
@@ -155,12 +155,25 @@ func (v Value) Int() (int64, bool) {
 // Get follows keys through nested objects, and returns nil if one is missing.
 func (v Value) Get(keys ...string) Value {
 	for _, key := range keys {
-		m := v.Members()
-		for v = nil; v == nil && m.Next(); {
-			if string(m.Key) == key {
-				v = m.Value
-			}
-		}
+		v = v.member(key)
 	}
 	return v
+}
+
+func (v Value) member(key string) Value {
+	if !v.IsObject() {
+		return nil
+	}
+	// What tells objects apart, such as a condition's type, is usually a string and first.
+	if n := len(key) + 2; len(v) > n+2 && v[1] == '"' && string(v[n:n+3]) == `":"` && string(v[2:n]) == key {
+		if end := stringEnd(v[n+2:]); end > 0 {
+			return v[n+2:][:end]
+		}
+	}
+	for m := v.Members(); m.Next(); {
+		if string(m.Key) == key {
+			return m.Value
+		}
+	}
+	return nil
 }
