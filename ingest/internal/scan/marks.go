@@ -6,6 +6,8 @@ const (
 	blockBytes = 64
 	// runMarks is even, so that a run holds both marks of an object's member or neither.
 	runMarks = 32
+	// fewMarks are stored at once, however many of them there are.
+	fewMarks = 8
 )
 
 // A marker finds the commas, colons and closing bracket that belong to one container, and not to
@@ -19,7 +21,7 @@ type marker struct {
 	marks uint64
 	// run lists the offsets of the latest count marks. They may lie past the end of the text.
 	count int64
-	run   [runMarks]uint32
+	run   [runMarks + fewMarks]uint32
 }
 
 // nextRun lists the next marks, as many as there are and fit, and reports whether there are any.

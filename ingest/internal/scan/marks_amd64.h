@@ -16,53 +16,32 @@
 	SPREAD(16, Y12, Z12)
 	SPREAD(20, Y6, Z6)
 	SPREAD(24, Y7, Z7)
-	MOVQ         $0xAAAAAAAAAAAAAAAA, R13
-	TESTQ        CX, CX
-	JNZ          list
+	MOVQ  $0xAAAAAAAAAAAAAAAA, R13
+	TESTQ CX, CX
+	JNZ   list
 
 block:
 	LOAD(0)
-	ADDQ    $64, DI
+	ADDQ $64, DI
 	MASK(Y8, Z8, AX)
 	MASK(Y9, Z9, BX)
-	MOVQ    BX, R11
-	ORQ     R10, R11
-	JZ      unescaped
-
-	// R11 gets the bytes that follow an odd run of backslashes. The subtraction carries
-	// through each run, which flips the alternating bits if it starts on an odd one.
-	ANDNQ BX, R10, CX
-	LEAQ  (CX)(CX*1), R12
-	ORQ   R13, R12
-	SUBQ  CX, R12
-	XORQ  R13, R12
-	XORQ  R12, R11
-	ANDQ  BX, R12
-	SHRQ  $63, R12
-	MOVQ  R12, R10
-
-	// R11 gains the bytes in strings.
-unescaped:
-	ANDNQ      AX, R11, AX
-	BETWEEN
-	XORQ       R9, AX
-	ORQ        AX, R11
-	SARQ       $63, AX
-	MOVQ       AX, R9
+	MOVQ BX, R12
+	ORQ  R10, R12
+	JNZ  escapes
+	STRINGS
 
 	// Square brackets differ from braces by the bit of a space.
+brackets:
 	FOLD(Y12, Z12)
 	MASK(Y10, Z10, AX)
 	MASK(Y11, Z11, BX)
 	ANDNQ AX, R11, AX // opening
 	ANDNQ BX, R11, BX // closing
 
-	// An addition carries each opening bracket to the bracket after it. If the closing ones that
-	// this leaves are too few to get back to depth 1, the block has no marks.
-	MOVQ    AX, CX
-	ORQ     BX, CX
-	NOTQ    CX
-	LEAQ    (CX)(AX*2), CX
+	// Adding twice the opening brackets to all other bytes, which is this, carries each to the bracket
+	// after it. If the closing ones that are left are too few to get back to depth 1, the block has no marks.
+	LEAQ    -1(AX), CX
+	SUBQ    BX, CX
 	ANDNQ   BX, CX, CX
 	POPCNTQ CX, CX
 	INCQ    CX
@@ -72,11 +51,13 @@ unescaped:
 	POPCNTQ BX, BX
 	ADDQ    AX, R8
 	SUBQ    BX, R8
-	XORL    CX, CX
 
 next:
 	CMPQ DI, last+8(FP)
 	JLE  block
+
+emptied:
+	XORL CX, CX
 
 done:
 	MOVQ R8, marker_depth(R15)
@@ -87,6 +68,22 @@ done:
 	MOVQ R14, marker_count(R15)
 	VZEROUPPER
 	RET
+
+	// R12 gets the bytes that follow an odd run of backslashes. The subtraction carries
+	// through each run, which flips the alternating bits if it starts on an odd one.
+escapes:
+	ANDNQ BX, R10, CX
+	LEAQ  (CX)(CX*1), R10
+	ORQ   R13, R10
+	SUBQ  CX, R10
+	XORQ  R13, R10
+	XORQ  R10, R12
+	ANDQ  BX, R10
+	SHRQ  $63, R10
+	ANDNQ AX, R12, AX
+	STRINGS
+	ORQ   R12, R11
+	JMP   brackets
 
 	// CX gets the commas and colons, and R12 the bytes at depth 1, one bracket at a time.
 shallow:
@@ -120,7 +117,11 @@ bracket:
 
 marked:
 	ANDQ R12, CX
-	JZ   next
+
+found:
+	LIST_FEW
+	TESTQ CX, CX
+	JZ    listed
 
 list:
 	CMPQ   R14, $const_runMarks
@@ -131,13 +132,15 @@ list:
 	INCQ   R14
 	BLSRQ  CX, CX
 	JNZ    list
-	TESTQ  R8, R8
-	JNZ    next
-	JMP    done
+
+listed:
+	TESTQ R8, R8
+	JNZ   next
+	JMP   emptied
 
 closed:
 	LEAQ -1(R11), DX
 	ANDQ DX, R12
 	ANDQ R12, CX
 	ORQ  R11, CX
-	JMP  list
+	JMP  found
