@@ -21,6 +21,7 @@ type source struct {
 	queue, turn sync.Mutex
 	next        func() (*frame.Batch, error, bool)
 	stop        func()
+	lastWait    time.Duration // guarded by queue
 }
 
 func newSource(index int32, batches iter.Seq2[*frame.Batch, error]) *source {
@@ -37,17 +38,20 @@ func (s *source) batch() (*frame.Batch, error) {
 	return batch, err
 }
 
-// awaitTurn spins for as long as a turn should take, which is less than waking from sleep does.
+// awaitTurn spins, since a turn takes about as long as waking from sleep does. It sleeps while the
+// turns are long, as those at a slow disk or a pipe are.
 func (s *source) awaitTurn() {
 	const patience = time.Millisecond
 	s.queue.Lock()
 	defer s.queue.Unlock()
-	for start := time.Now(); !s.turn.TryLock(); {
-		if time.Since(start) > patience {
+	start := time.Now()
+	for !s.turn.TryLock() {
+		if s.lastWait > patience || time.Since(start) > patience {
 			s.turn.Lock()
-			return
+			break
 		}
 	}
+	s.lastWait = time.Since(start)
 }
 
 func (s *source) close() {

@@ -21,7 +21,7 @@ const (
 	MaxDepth = 32
 
 	// batchBytes keeps a batch in the processor's cache from reading to decoding.
-	batchBytes = 256 << 10
+	batchBytes = 512 << 10
 	// wholeBytes is the size up to which a value or a YAML list is never split.
 	wholeBytes = 2 << 20
 	// headBytes is how much of a file decides its format.
