@@ -13,6 +13,9 @@ import (
 type Budget struct {
 	*datasets.Budget
 	pods *tally
+	// answer is what it allowed in the attempt askedIn.
+	answer  int32
+	askedIn int
 }
 
 // DeriveBudgets makes the cluster work out what each budget allows from its own pods. Otherwise
@@ -21,6 +24,7 @@ func (c *Cluster) DeriveBudgets() { c.objects.budgetsDerived = true }
 
 func (c *Cluster) setBudget(object *datasets.Budget) {
 	ns := c.namespace(object.Namespace)
+	c.objects.budgetEpoch++
 	if old := ns.budgets[object.Name]; old != nil {
 		old.pods.budgets = without(old.pods.budgets, old)
 		delete(ns.budgets, object.Name)
@@ -29,7 +33,7 @@ func (c *Cluster) setBudget(object *datasets.Budget) {
 		return
 	}
 	k := newKey("budget").text(object.Namespace).selector(object.Selector)
-	budget := &Budget{object, c.tally(k, object.Selector, true, func(t *Template) bool {
+	budget := &Budget{Budget: object, pods: c.tally(k, object.Selector, true, func(t *Template) bool {
 		return t.Shape.Namespace == object.Namespace && object.Selector.Matches(t.Labels)
 	})}
 	budget.pods.budgets = append(budget.pods.budgets, budget)

@@ -17,6 +17,8 @@ type column struct {
 	inputs []*column
 	// implied, if set, is a column whose members are all members of this one too.
 	implied *column
+	// victims, if set, is more that is known of each node until it is filled again.
+	victims *victimMemory
 	*columnValues
 	// seen is how many invalidations stale reflects.
 	seen int

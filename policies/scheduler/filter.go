@@ -120,12 +120,19 @@ func (a *attempt) candidates() (nodes set, fit *column) {
 }
 
 // feasible returns every node that the pod fits.
-func (a *attempt) feasible() set {
-	nodes, fit := a.candidates()
+func (a *attempt) feasible() set { return a.withRoom(a.candidates()) }
+
+// withRoom takes the nodes that are not in a fit column, if there is one, out of a set.
+func (a *attempt) withRoom(nodes set, fit *column) set {
 	if fit != nil {
 		nodes.and(a.cluster.refresh(fit, nodes).members)
 	}
 	return nodes
+}
+
+// countsPods reports whether any test but the fit test depends on which pods a node has.
+func (a *attempt) countsPods() bool {
+	return slices.ContainsFunc(a.tests, func(t test) bool { return t.tally != nil || t.kind == customTest })
 }
 
 // diagnose says, after no node passed, which plugins were the first to refuse some node, and on

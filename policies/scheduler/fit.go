@@ -129,6 +129,7 @@ func (s *Scheduler) fitSupposing(p *plan, suppose supposition) *column {
 	return s.cluster.column(k, func(col *column, nodes []slot) {
 		for _, n := range nodes {
 			col.members.put(n, s.holdsSupposing(p, s.cluster.slots[n], suppose))
+			col.victims.forget(n)
 		}
 	})
 }

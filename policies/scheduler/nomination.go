@@ -80,7 +80,7 @@ func (a *attempt) holdsRoomAgainst(nominee *Pod) bool {
 // counts them, and a wave of preemptions does not make every decision visit every nominee.
 func (a *attempt) contested() (fit *column, nodes []datasets.NodeID) {
 	table := a.scheduler.nominations
-	if len(table.nodes) == 0 || slices.ContainsFunc(a.tests, func(t test) bool { return t.tally != nil || t.kind == customTest }) {
+	if len(table.nodes) == 0 || a.countsPods() {
 		return a.plan.fit.now, table.nodes
 	}
 	own := table.Of(a.pod)

@@ -13,6 +13,8 @@ type objects struct {
 	namespaces map[string]*namespace
 	// budgetsDerived says that budgets are worked out from the pods, not read from their status.
 	budgetsDerived bool
+	// budgetEpoch advances when a budget comes, goes or is written.
+	budgetEpoch int
 }
 
 type namespace struct {

@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -16,6 +17,8 @@ type nodeOrder struct {
 	slots    []slot
 	position []int32 // by slot
 	stale    bool
+	// milestones has, at each stride of the order, the set of the nodes before it. It is empty if stale.
+	milestones []uint64
 }
 
 type zoneNodes struct {
@@ -65,7 +68,7 @@ func (o *nodeOrder) list() []slot {
 	if !o.stale {
 		return o.slots
 	}
-	o.slots, o.stale = o.slots[:0], false
+	o.slots, o.milestones, o.stale = o.slots[:0], o.milestones[:0], false
 	for round, more := 0, true; more; round++ {
 		more = false
 		for _, z := range o.zones {
@@ -76,4 +79,62 @@ func (o *nodeOrder) list() []slot {
 		}
 	}
 	return o.slots
+}
+
+// strides is how many milestones the order has.
+const strides = 64
+
+func (o *nodeOrder) stride() int { return len(o.slots)/strides + 1 }
+
+// milestone returns the nodes before the ith stride, as a set of so many words.
+func (o *nodeOrder) milestone(i, words int) set {
+	if len(o.milestones) != strides*words {
+		o.milestones = extend(o.milestones[:0], strides*words)
+		for i := 1; i < strides; i++ {
+			before := set(o.milestones[i*words:][:words])
+			copy(before, o.milestones[(i-1)*words:])
+			for _, n := range o.slots[min((i-1)*o.stride(), len(o.slots)):min(i*o.stride(), len(o.slots))] {
+				before.add(n)
+			}
+		}
+	}
+	return o.milestones[i*words:][:words]
+}
+
+// before returns the nodes that come before a position.
+func (o *nodeOrder) before(position int, sets *arena) set {
+	i := position / o.stride()
+	nodes := sets.clone(o.milestone(i, sets.words))
+	for _, n := range o.slots[i*o.stride() : position] {
+		nodes.add(n)
+	}
+	return nodes
+}
+
+// run returns the first few of some nodes from a position on, going round at the end. It counts by
+// whole sets, where a walk would mispredict at every other node.
+func (o *nodeOrder) run(nodes set, start, count int, sets *arena) set {
+	total, order := nodes.count(), o.list()
+	if count >= total {
+		return sets.clone(nodes)
+	}
+	skipped := o.before(start, sets)
+	last := skipped.countIn(nodes) + count
+	wraps := last > total
+	if wraps {
+		last -= total
+	}
+	i := sort.Search(strides, func(i int) bool { return o.milestone(i, len(nodes)).countIn(nodes) >= last }) - 1
+	end := i * o.stride()
+	for met := o.milestone(i, len(nodes)).countIn(nodes); met < last; end++ {
+		met += int(nodes.bit(order[end]))
+	}
+	found := o.before(end, sets)
+	if wraps {
+		skipped.andNot(found)
+		return sets.without(nodes, skipped)
+	}
+	found.andNot(skipped)
+	found.and(nodes)
+	return found
 }

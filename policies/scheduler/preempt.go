@@ -11,28 +11,33 @@ import (
 
 // A candidate is a node on which the pod would fit without some victims.
 type candidate struct {
-	node       slot
-	victims    []*Pod
-	violations int
-	// These rank it: the priority of the top victim, the sum of all priorities, and when the
-	// first of the victims of the highest priority started.
-	top      int32
+	node    slot
+	victims []*Pod
+	toll
+}
+
+// A toll is what ranks a candidate. A node that is none has no victims.
+type toll struct {
+	// sum is that of the victims' priorities, and earliest is when the first of those of the
+	// highest priority started.
 	sum      int64
 	earliest datasets.Time
+	// top is the priority of the top victim.
+	top, count, violations int32
 }
 
 // preemption is the buffers that preemption reuses.
 type preemption struct {
-	best, next           candidate
+	candidate            candidate
 	protected, unguarded []*Pod
 	allowances           []allowance
-	// allowed remembers each budget's answer for one attempt.
-	allowed map[*Budget]int32
+	memories             victimMemories
 }
 
 type allowance struct {
 	budget *Budget
-	left   int32
+	// allowed is how many of its pods may go, and pods how many of them have been met on the node.
+	allowed, pods int32
 }
 
 // postFilter completes the decision for a pod that fits nowhere.
@@ -60,7 +65,7 @@ func (a *attempt) postFilter(d *Decision) {
 		d.Clears = nomination == policies.NominationCleared || nomination == policies.NominationRetainedOnError
 		return
 	}
-	d.Nominate, d.Victims, d.Violations = a.cluster.slots[best.node].ID, slices.Clone(best.victims), best.violations
+	d.Nominate, d.Victims, d.Violations = a.cluster.slots[best.node].ID, slices.Clone(best.victims), int(best.violations)
 }
 
 // postFilterBreaks reports whether a veto came before DynamicResources' PreFilter could run. Its
@@ -85,32 +90,40 @@ func (a *attempt) ineligible(resolvable set) string {
 // bestCandidate looks at nodes from a point chosen by lot until it has enough candidates, of
 // which one breaks no budget, and returns the best or nil.
 func (a *attempt) bestCandidate(nodes set) *candidate {
-	profile, p, total := a.plan.profile, &a.preemption, nodes.count()
+	profile, total := a.plan.profile, nodes.count()
 	enough := min(total, max(total*profile.MinCandidatePercentage/100, profile.MinCandidateNodes))
+	var memory *victimMemory
 	if a.explanation == nil {
 		if nodes = a.hopeful(nodes); nodes.first() == noSlot {
 			return nil
 		}
+		memory = a.victimMemory()
 	}
-	clear(p.allowed)
 	order, preferred := a.cluster.order.list(), a.cluster.slotOf(a.turn.Prefer)
-	start, found := a.startIn(len(order)), 0
+	start, found, best, least := a.startIn(len(order)), 0, noSlot, toll{}
 	for i := range order {
-		n := order[(start+i)%len(order)]
-		if !nodes.has(n) || !a.selectVictims(n, &p.next) {
+		if i += start; i >= len(order) {
+			i -= len(order)
+		}
+		n := order[i]
+		if !nodes.has(n) {
 			continue
 		}
-		if found++; found == 1 || cmp.Or(p.next.compare(&p.best), cmp.Compare(a.draw(p.best.node, preferred), a.draw(n, preferred))) < 0 {
-			p.best, p.next = p.next, p.best
+		t := memory.tollAt(a, n)
+		if t.count == 0 {
+			continue
 		}
-		if found >= enough && p.best.violations == 0 {
+		if order := t.compare(&least); best == noSlot || order < 0 || order == 0 && a.draw(n, preferred) > a.draw(best, preferred) {
+			best, least = n, *t
+		}
+		if found++; found >= enough && least.violations == 0 {
 			break
 		}
 	}
-	if found == 0 {
+	if best == noSlot {
 		return nil
 	}
-	return &p.best
+	return a.selectVictims(best)
 }
 
 // hopeful leaves out the nodes that no choice of victims gives enough room.
@@ -133,10 +146,17 @@ func (a *attempt) hopeful(nodes set) set {
 	return nodes
 }
 
-// compare is negative if c is the better node to preempt on.
-func (c *candidate) compare(other *candidate) int {
-	return cmp.Or(cmp.Compare(c.violations, other.violations), cmp.Compare(c.top, other.top), cmp.Compare(c.sum, other.sum),
-		cmp.Compare(len(c.victims), len(other.victims)), cmp.Compare(other.earliest, c.earliest))
+// compare is negative if t's is the better node to preempt on.
+func (t *toll) compare(other *toll) int {
+	switch {
+	case t.violations != other.violations:
+		return cmp.Compare(t.violations, other.violations)
+	case t.top != other.top:
+		return cmp.Compare(t.top, other.top)
+	case t.sum != other.sum:
+		return cmp.Compare(t.sum, other.sum)
+	}
+	return cmp.Or(cmp.Compare(t.count, other.count), cmp.Compare(other.earliest, t.earliest))
 }
 
 // startTime is in whole seconds, as the API stores it. A pod that has not started counts as the latest.
@@ -152,9 +172,11 @@ func moreImportantFirst(a, b *Pod) int {
 }
 
 // selectVictims takes every pod of lower priority off a node, then puts back as many as it can:
-// first those that a budget protects, and the more important before the less.
-func (a *attempt) selectVictims(n slot, c *candidate) bool {
-	node, p := a.cluster.slots[n], &a.preemption
+// first those that a budget protects, and the more important before the less. The result
+// holds until the next call.
+func (a *attempt) selectVictims(n slot) *candidate {
+	node, p, c := a.cluster.slots[n], &a.preemption, &a.preemption.candidate
+	c.node, c.victims, c.toll, p.allowances = n, c.victims[:0], toll{}, p.allowances[:0]
 	if !node.ranked {
 		slices.SortFunc(node.Pods, moreImportantFirst)
 		node.ranked = true
@@ -162,7 +184,7 @@ func (a *attempt) selectVictims(n slot, c *candidate) bool {
 	first := slices.IndexFunc(node.Pods, func(p *Pod) bool { return p.Priority() < a.pod.Priority() })
 	if first < 0 {
 		a.explanation.notePreemption(n, []string{"No preemption victims found for incoming pod"})
-		return false
+		return c
 	}
 	a.trial.start(a, n)
 	for _, pod := range node.Pods[first:] {
@@ -172,23 +194,23 @@ func (a *attempt) selectVictims(n slot, c *candidate) bool {
 		if a.explanation != nil {
 			a.explanation.notePreemption(n, a.refusal().Reasons)
 		}
-		return false
+		return c
 	}
 	a.splitByBudgets(node.Pods[first:])
-	c.node, c.victims = n, a.reprieve(p.protected, c.victims[:0])
-	c.violations = len(c.victims)
+	c.victims = a.reprieve(p.protected, c.victims)
+	c.violations = int32(len(c.victims))
 	if c.victims = a.reprieve(p.unguarded, c.victims); len(c.victims) == 0 {
-		return false
+		return c
 	}
 	foremost := slices.MinFunc(c.victims, moreImportantFirst)
-	c.top, c.sum, c.earliest = c.victims[0].Priority(), 0, foremost.startTime()
+	c.top, c.count, c.earliest = c.victims[0].Priority(), int32(len(c.victims)), foremost.startTime()
 	if a.rules.VictimsSorted {
 		c.top = foremost.Priority()
 	}
 	for _, victim := range c.victims {
 		c.sum += int64(victim.Priority()) - math.MinInt32
 	}
-	return true
+	return c
 }
 
 // reprieve puts pods back one by one, and appends those that leave no room to victims.
@@ -206,14 +228,14 @@ func (a *attempt) reprieve(pods, victims []*Pod) []*Pod {
 // splitByBudgets sorts out the pods whose loss, after that of those before them, breaks a budget.
 func (a *attempt) splitByBudgets(pods []*Pod) {
 	p := &a.preemption
-	p.protected, p.unguarded, p.allowances = p.protected[:0], p.unguarded[:0], p.allowances[:0]
+	p.protected, p.unguarded = p.protected[:0], p.unguarded[:0]
 	for _, pod := range pods {
 		breaks := false
 		for budget := range pod.Budgets() {
 			if a.weighs(budget, pod) {
-				left := a.allowance(budget)
-				*left--
-				breaks = breaks || *left < 0
+				share := a.allowance(budget)
+				share.pods++
+				breaks = breaks || share.pods > share.allowed
 			}
 		}
 		if breaks {
@@ -230,21 +252,21 @@ func (a *attempt) weighs(budget *Budget, pod *Pod) bool {
 		(a.cluster.objects.budgetsDerived || !slices.Contains(budget.Disrupted, pod.Record.Name))
 }
 
-func (a *attempt) allowance(budget *Budget) *int32 {
+func (a *attempt) allowance(budget *Budget) *allowance {
 	p := &a.preemption
 	for i := range p.allowances {
 		if p.allowances[i].budget == budget {
-			return &p.allowances[i].left
+			return &p.allowances[i]
 		}
 	}
-	allowed, known := p.allowed[budget]
-	if !known {
-		if p.allowed == nil {
-			p.allowed = map[*Budget]int32{}
-		}
-		allowed = a.cluster.Allowed(budget)
-		p.allowed[budget] = allowed
+	p.allowances = append(p.allowances, allowance{budget: budget, allowed: a.allowed(budget)})
+	return &p.allowances[len(p.allowances)-1]
+}
+
+// allowed asks a budget once in an attempt.
+func (a *attempt) allowed(b *Budget) int32 {
+	if now := a.cluster.columns.attempts; b.askedIn != now {
+		b.answer, b.askedIn = max(0, a.cluster.Allowed(b)), now
 	}
-	p.allowances = append(p.allowances, allowance{budget, allowed})
-	return &p.allowances[len(p.allowances)-1].left
+	return b.answer
 }

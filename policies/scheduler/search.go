@@ -21,30 +21,19 @@ func (a *attempt) enough() int {
 func (a *attempt) search() set {
 	c, enough := a.cluster, a.enough()
 	nodes, fit := a.candidates()
-	needFit := fit != nil
-	if needFit {
-		// Checking only the nodes that the search meets is cheaper than catching up on many.
-		if c.markStale(fit); enough == c.liveCount || fit != a.plan.fit.now || fit.stale.countIn(nodes) <= enough {
-			nodes.and(c.refresh(fit, nodes).members)
-			needFit = false
+	if enough == c.liveCount {
+		return a.withRoom(nodes, fit)
+	}
+	start, total := a.startIn(len(c.order.list())), nodes.count()
+	// Room is worked out only for about as many nodes as the search meets.
+	for reach := enough + enough/4; fit != nil; reach *= 2 {
+		if c.markStale(fit); fit.stale.countIn(nodes) <= enough/4 || reach >= total {
+			nodes, fit = a.withRoom(nodes, fit), nil
+		} else if met := a.withRoom(c.order.run(nodes, start, reach, &a.sets), fit); met.count() >= enough {
+			nodes, fit = met, nil
 		}
 	}
-	if !needFit && nodes.count() <= enough {
-		return nodes
-	}
-	order, found := c.order.list(), a.sets.empty()
-	start := a.startIn(len(order))
-	for _, part := range [][]slot{order[start:], order[:start]} {
-		for _, n := range part {
-			if nodes.has(n) && (!needFit || a.plan.fit.holds(a.scheduler, n, nil)) {
-				found.add(n)
-				if enough--; enough == 0 {
-					return found
-				}
-			}
-		}
-	}
-	return found
+	return c.order.run(nodes, start, enough, &a.sets)
 }
 
 // startIn returns the position in the search order at which to start.
