@@ -54,8 +54,8 @@ type recollection struct {
 	attempts   int
 	story      Story
 	rivalTable *Table
-	// failure is the message of the latest attempt that was looked into.
-	failure string
+	// latest is the last attempt that was looked into.
+	latest scheduler.Explanation
 }
 
 func (r *recollection) run(ctx context.Context) error {
@@ -134,18 +134,21 @@ func (r *recollection) tell(e *entry, p *scheduler.Pod) {
 func (r *recollection) attempt(e *entry, p *scheduler.Pod) {
 	turn := scheduler.Turn{Now: e.at, Seed: r.Seed, Prefer: e.node, SearchFrom: e.node}
 	looked, last := r.lookedInto[r.attempts], r.attempts == len(r.lookedInto)-1
-	if r.attempts++; !looked {
-		r.story.Add(e.at, "failed", r.failure)
+	r.attempts++
+	x := &r.latest
+	if looked {
+		r.scheduler().ExplainInto(x, p, turn)
+	}
+	if !looked || x.Node == datasets.None {
+		r.story.Add(e.at, "failed", x.Message)
+	}
+	if looked && x.Nominate != datasets.None {
+		r.story.Add(e.at, "preempts", fmt.Sprintf("preempts %s on %s", strings.Join(podNames(x.Victims), ", "), r.trace.NodeName(x.Nominate)))
+	}
+	if !last {
 		return
 	}
-	table := Tabulate(r.scheduler(), p, turn)
-	if r.failure = table.Message; table.Chosen == "" {
-		r.story.Add(e.at, "failed", r.failure)
-	}
-	if table.PreemptsOn != "" {
-		r.story.Add(e.at, "preempts", fmt.Sprintf("preempts %s on %s", strings.Join(table.Victims, ", "), table.PreemptsOn))
-	}
-	if r.story.Decision = table; last && r.Rival != nil {
+	if r.story.Decision = tableOf(x, e.at); r.Rival != nil {
 		r.rivalTable = Tabulate(scheduler.New(r.cluster, r.Rival, &r.rivalNominations), p, turn)
 	}
 }

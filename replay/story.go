@@ -67,8 +67,11 @@ type NodeVerdict struct {
 
 // Tabulate makes a decision and keeps all of its working.
 func Tabulate(s *scheduler.Scheduler, p *scheduler.Pod, turn scheduler.Turn) *Table {
-	e := s.Explain(p, turn)
-	t := &Table{At: turn.Now, ByNomination: e.ByNomination, Message: e.Message, Victims: podNames(e.Victims), Nodes: make([]NodeVerdict, len(e.Nodes))}
+	return tableOf(s.Explain(p, turn), turn.Now)
+}
+
+func tableOf(e *scheduler.Explanation, at datasets.Time) *Table {
+	t := &Table{At: at, ByNomination: e.ByNomination, Message: e.Message, Victims: podNames(e.Victims), Nodes: make([]NodeVerdict, len(e.Nodes))}
 	var scored []policies.Plugin
 	for plugin := range policies.PluginCount {
 		if e.Scored.Has(plugin) {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -21,18 +22,16 @@ func findPods(arg string, lists ...[]datasets.Pod) ([]datasets.PodID, error) {
 	var ids []datasets.PodID
 	var names []string
 	var id datasets.PodID
-	for _, pods := range lists {
-		for i := range pods {
-			if p := &pods[i]; p.UID == arg || p.Name == name && (!qualified || p.Namespace == namespace) {
-				ids, names = append(ids, id), append(names, p.Namespace+"/"+p.Name)
-			}
-			id++
+	for p := range eachPod(lists) {
+		if p.UID == arg || p.Name == name && (!qualified || p.Namespace == namespace) {
+			ids, names = append(ids, id), append(names, p.Namespace+"/"+p.Name)
 		}
+		id++
 	}
 	slices.Sort(names)
 	switch names = slices.Compact(names); len(names) {
 	case 0:
-		if similar := similarPods(slices.Concat(lists...), namespace, name); len(similar) > 0 {
+		if similar := similarPods(lists, namespace, name); len(similar) > 0 {
 			return nil, fmt.Errorf("the trace has no pod %s; did you mean one of these?\n  %s", arg, strings.Join(similar, "\n  "))
 		}
 		return nil, fmt.Errorf("the trace has no pod %s; give NAMESPACE/NAME or a UID, which 'schedlens export DATASET --table pods' lists", arg)
@@ -42,16 +41,28 @@ func findPods(arg string, lists ...[]datasets.Pod) ([]datasets.PodID, error) {
 	return nil, usageErrorf("several namespaces have a pod %s; choose one of %s", arg, someOf(names, false))
 }
 
+func eachPod(lists [][]datasets.Pod) iter.Seq[*datasets.Pod] {
+	return func(yield func(*datasets.Pod) bool) {
+		for _, pods := range lists {
+			for i := range pods {
+				if !yield(&pods[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // similarPods returns a few pods whose names contain a name or are a slip or two away from it.
-func similarPods(pods []datasets.Pod, namespace, name string) []string {
+func similarPods(lists [][]datasets.Pod, namespace, name string) []string {
 	const most, slips = 5, 2
 	type suggestion struct {
 		distance int
 		pod      string
 	}
 	var best []suggestion
-	for i := range slices.Backward(pods) {
-		p, distance := &pods[i], slips+1
+	for p := range eachPod(lists) {
+		distance := slips + 1
 		if max(len(p.Name)-len(name), len(name)-len(p.Name)) <= slips {
 			distance = levenshtein.ComputeDistance(name, p.Name)
 		}
@@ -62,7 +73,7 @@ func similarPods(pods []datasets.Pod, namespace, name string) []string {
 			distance++
 		}
 		if s := (suggestion{distance, p.Namespace + "/" + p.Name}); !slices.Contains(best, s) {
-			best = append(best, s)
+			best = slices.Insert(best, 0, s) // so that the newest come first among equals
 			slices.SortStableFunc(best, func(a, b suggestion) int { return cmp.Compare(a.distance, b.distance) })
 			best = best[:min(most, len(best))]
 		}

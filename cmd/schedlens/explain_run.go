@@ -101,7 +101,7 @@ func findInRun(ctx context.Context, run *diff.Run, dir, podArg string) (*runExpl
 	if err != nil {
 		return nil, 0, err
 	}
-	pods, err := podsInRun(run, recorded, excerpt.Diffs, podArg)
+	pods, err := podsInRun(ctx, dir, recorded, excerpt.Diffs, podArg)
 	if err == nil && pods[0].Name != name { // the UID of a synthetic pod
 		excerpt, err = diff.ReadExcerpt(ctx, dir, pods[0].Name)
 	}
@@ -134,7 +134,7 @@ func findInRun(ctx context.Context, run *diff.Run, dir, podArg string) (*runExpl
 }
 
 // podsInRun is findPods over the synthetic pods too. Only those that are not among the diffs take the outcomes to find.
-func podsInRun(run *diff.Run, recorded []datasets.Pod, diffs []diff.Diff, podArg string) ([]datasets.Pod, error) {
+func podsInRun(ctx context.Context, dir string, recorded []datasets.Pod, diffs []diff.Diff, podArg string) ([]datasets.Pod, error) {
 	var made []datasets.Pod
 	listed := map[string]bool{}
 	list := func(synthetic bool, namespace, name, uid string) {
@@ -147,7 +147,7 @@ func podsInRun(run *diff.Run, recorded []datasets.Pod, diffs []diff.Diff, podArg
 	}
 	ids, err := findPods(podArg, recorded, made)
 	if err != nil {
-		outcomes, errOutcomes := run.LoadOutcomes()
+		outcomes, errOutcomes := diff.ReadSynthetic(ctx, dir)
 		for i := range outcomes {
 			list(outcomes[i].Synthetic, outcomes[i].Namespace, outcomes[i].Name, outcomes[i].UID)
 		}

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/policies"
 )
@@ -49,8 +51,15 @@ type Refusal struct {
 
 // Explain makes the same decision as Schedule, with the same code, and keeps the working.
 func (s *Scheduler) Explain(p *Pod, turn Turn) *Explanation {
+	e := &Explanation{}
+	s.ExplainInto(e, p, turn)
+	return e
+}
+
+// ExplainInto is Explain in the memory of an earlier explanation, which is a megabyte for 5,000 nodes.
+func (s *Scheduler) ExplainInto(e *Explanation, p *Pod, turn Turn) {
 	a, order := s.begin(p, turn), s.cluster.order.list()
-	e := &Explanation{Nodes: make([]Verdict, len(order)), position: s.cluster.order.position}
+	*e = Explanation{Nodes: slices.Grow(e.Nodes[:0], len(order))[:len(order)], position: s.cluster.order.position}
 	for i, n := range order {
 		node := s.cluster.slots[n]
 		a.trial.start(a, n)
@@ -67,7 +76,6 @@ func (s *Scheduler) Explain(p *Pod, turn Turn) *Explanation {
 		e.Message = a.message(e)
 	}
 	e.position = nil
-	return e
 }
 
 // Appraise completes verdicts on a few existing nodes, given by their Node fields, for the pod that

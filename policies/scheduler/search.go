@@ -59,22 +59,61 @@ func (s *Scheduler) CouldChoose(p *Pod, node datasets.NodeID, turn Turn) (Turn, 
 		nominated != noSlot && feasible.has(nominated) {
 		return turn, false
 	}
-	ring := slices.DeleteFunc(slices.Clone(s.cluster.order.list()), func(m slot) bool { return !feasible.has(m) })
-	at := slices.Index(ring, n)
-	inRing := func(offset int) slot { return ring[(at+offset+len(ring))%len(ring)] }
+	// No run that holds a node which always beats this one need be tried.
+	beats := a.alwaysBeats(n, feasible)
+	after, before := a.neighbours(n, 1, feasible, enough-1, beats), a.neighbours(n, -1, feasible, enough-1, beats)
+	fewest := max(1, enough-1-len(after))
+	if fewest > len(before) {
+		return turn, false
+	}
 	window := a.sets.empty()
-	for offset := range enough {
-		window.add(inRing(offset))
+	for _, m := range slices.Concat(before[:fewest-1], []slot{n}, after[:enough-1-fewest]) {
+		window.add(m)
 	}
 	lent, planes := a.sets.lent, len(a.planes)
-	for back := 1; back < enough; back++ {
-		window.remove(inRing(enough - back))
-		window.add(inRing(-back))
+	for back := fewest; back <= len(before); back++ {
+		if window.add(before[back-1]); back > fewest {
+			window.remove(after[enough-1-back])
+		}
 		if a.choose(window) == n {
-			turn.SearchFrom = s.cluster.slots[inRing(-back)].ID
+			turn.SearchFrom = s.cluster.slots[before[back-1]].ID
 			return turn, true
 		}
 		a.sets.lent, a.planes = lent, a.planes[:planes]
 	}
 	return turn, false
+}
+
+// alwaysBeats returns a test for the nodes that score more than n whichever others are scored
+// with them: no relative score tells them from it, and their cached scores add up to more.
+func (a *attempt) alwaysBeats(n slot, nodes set) func(slot) bool {
+	if a.scoresVolumes() {
+		return func(slot) bool { return false }
+	}
+	a.prepareScores(nodes)
+	alike := a.sets.clone(nodes)
+	a.keepAlike(alike, n)
+	return func(m slot) bool {
+		var lead int64
+		for _, c := range a.scoring.cached {
+			lead += c.weight * (int64(c.scores[m]) - int64(c.scores[n]))
+		}
+		return lead > 0 && alike.has(m)
+	}
+}
+
+// neighbours lists the members of a set that follow n in the search order, or with a step of -1
+// precede it, up to a limit and short of the first that ends the list.
+func (a *attempt) neighbours(n slot, step int, nodes set, limit int, ends func(slot) bool) (list []slot) {
+	order := a.cluster.order.list()
+	for at := int(a.cluster.order.position[n]); len(list) < limit; {
+		at = (at + step + len(order)) % len(order)
+		if m := order[at]; nodes.has(m) {
+			if ends(m) {
+				break
+			}
+			list = append(list, m)
+		}
+	}
+	return list
 }

@@ -59,3 +59,24 @@ func ReadExcerpt(ctx context.Context, dir, name string) (e Excerpt, err error) {
 	}
 	return e, nil
 }
+
+// ReadSynthetic returns the outcomes of a stored run's synthetic pods.
+func ReadSynthetic(ctx context.Context, dir string) ([]OutcomeRow, error) {
+	folder, err := datasets.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	flags, err := datasets.ReadTable[struct {
+		Synthetic bool `parquet:"synthetic"`
+	}](ctx, folder, outcomesTable)
+	if err != nil {
+		return nil, err
+	}
+	var positions []int32
+	for i, row := range flags {
+		if row.Synthetic {
+			positions = append(positions, int32(i))
+		}
+	}
+	return datasets.ReadRows[OutcomeRow](ctx, folder, outcomesTable, positions)
+}
