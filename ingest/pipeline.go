@@ -26,7 +26,12 @@ type pipeline struct {
 	mutex sync.Mutex
 	// begun counts the files that have been taken, and open are those not yet at their end.
 	begun int32
-	open  []*source
+	open  []*opened
+}
+
+type opened struct {
+	index int32
+	source
 }
 
 func readFiles(ctx context.Context, files []*file, options Options) (*record.Pile, error) {
@@ -75,14 +80,14 @@ func totalBytes(files []*file) (total int64) {
 }
 
 // take returns the next file or, failing that, each open one in turn. It returns nil at the end.
-func (p *pipeline) take(ctx context.Context) *source {
+func (p *pipeline) take(ctx context.Context) *opened {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	switch {
 	case ctx.Err() != nil:
 		return nil
 	case int(p.begun) < len(p.files):
-		p.open = append(p.open, newSource(p.begun, p.batches(ctx, p.files[p.begun])))
+		p.open = append(p.open, &opened{p.begun, p.source(ctx, p.files[p.begun])})
 		p.begun++
 	case len(p.open) == 0:
 		return nil
@@ -92,15 +97,15 @@ func (p *pipeline) take(ctx context.Context) *source {
 	return p.open[len(p.open)-1]
 }
 
-func (p *pipeline) close(s *source) {
+func (p *pipeline) close(s *opened) {
 	s.close()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.open = slices.DeleteFunc(p.open, func(other *source) bool { return other == s })
+	p.open = slices.DeleteFunc(p.open, func(other *opened) bool { return other == s })
 }
 
 // work decodes a file's batches until it has no more.
-func work(ctx context.Context, s *source, d *decode.Decoder) error {
+func work(ctx context.Context, s *opened, d *decode.Decoder) error {
 	for ctx.Err() == nil {
 		batch, err := s.batch()
 		if batch == nil {

@@ -14,9 +14,55 @@ import (
 	"github.com/schedlens/schedlens/ingest/internal/frame"
 )
 
-// A source is a file that workers take turns to split.
-type source struct {
-	index int32
+// A source is a file that several workers take batches from.
+type source interface {
+	// batch returns the next one. At the end it returns nil, and to one caller the reason, if any.
+	batch() (*frame.Batch, error)
+	close()
+}
+
+func (p *pipeline) source(ctx context.Context, f *file) source {
+	if f.Bytes == 0 {
+		return newPipe(ctx, p.batches(ctx, f))
+	}
+	t := &turns{}
+	t.next, t.stop = iter.Pull2(p.batches(ctx, f))
+	return t
+}
+
+// A pipe is read by a goroutine of its own, so that its writer need not wait while workers decode.
+type pipe chan arrival
+
+type arrival struct {
+	batch *frame.Batch
+	err   error
+}
+
+func newPipe(ctx context.Context, batches iter.Seq2[*frame.Batch, error]) pipe {
+	const ahead = 16
+	p := make(pipe, ahead)
+	go func() {
+		defer close(p)
+		for batch, err := range batches {
+			select {
+			case p <- arrival{batch, err}:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (p pipe) batch() (*frame.Batch, error) {
+	next := <-p
+	return next.batch, next.err
+}
+
+func (pipe) close() {}
+
+// turns are those that workers take at splitting a stored file.
+type turns struct {
 	// turn guards next and stop. The worker that holds queue is the next to get it.
 	queue, turn sync.Mutex
 	next        func() (*frame.Batch, error, bool)
@@ -24,40 +70,33 @@ type source struct {
 	lastWait    time.Duration // guarded by queue
 }
 
-func newSource(index int32, batches iter.Seq2[*frame.Batch, error]) *source {
-	s := &source{index: index}
-	s.next, s.stop = iter.Pull2(batches)
-	return s
-}
-
-// batch returns the next one. At the end it returns nil, and to one caller the reason, if any.
-func (s *source) batch() (*frame.Batch, error) {
-	s.awaitTurn()
-	defer s.turn.Unlock()
-	batch, err, _ := s.next()
+func (t *turns) batch() (*frame.Batch, error) {
+	t.await()
+	defer t.turn.Unlock()
+	batch, err, _ := t.next()
 	return batch, err
 }
 
-// awaitTurn spins, since a turn takes about as long as waking from sleep does. It sleeps while the
-// turns are long, as those at a slow disk or a pipe are.
-func (s *source) awaitTurn() {
+// await spins, since a turn takes about as long as waking from sleep does. It sleeps while the
+// turns are long, as those at a slow disk are.
+func (t *turns) await() {
 	const patience = time.Millisecond
-	s.queue.Lock()
-	defer s.queue.Unlock()
+	t.queue.Lock()
+	defer t.queue.Unlock()
 	start := time.Now()
-	for !s.turn.TryLock() {
-		if s.lastWait > patience || time.Since(start) > patience {
-			s.turn.Lock()
+	for !t.turn.TryLock() {
+		if t.lastWait > patience || time.Since(start) > patience {
+			t.turn.Lock()
 			break
 		}
 	}
-	s.lastWait = time.Since(start)
+	t.lastWait = time.Since(start)
 }
 
-func (s *source) close() {
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	s.stop()
+func (t *turns) close() {
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	t.stop()
 }
 
 var errUnwanted = errors.New("no more batches are wanted")
@@ -65,13 +104,13 @@ var errUnwanted = errors.New("no more batches are wanted")
 // batches yields those of a file, and last any error. It fills in the file's size and digest.
 func (p *pipeline) batches(ctx context.Context, f *file) iter.Seq2[*frame.Batch, error] {
 	return func(yield func(*frame.Batch, error) bool) {
-		opened, err := f.open()
+		reader, err := f.open()
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		defer opened.Close()
-		stored, wanted := &digester{ctx: ctx, pipeline: p, source: opened, hash: xxh3.New128()}, true
+		defer reader.Close()
+		stored, wanted := &digester{ctx: ctx, pipeline: p, source: reader, hash: xxh3.New128()}, true
 		err = frame.Split(stored, func(batch *frame.Batch) error {
 			if wanted = wanted && yield(batch, nil); !wanted {
 				return errUnwanted

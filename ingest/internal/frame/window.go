@@ -31,9 +31,10 @@ func (w *window) peek(n int) []byte {
 	if cap(w.unread) < n {
 		w.move(n)
 	}
-	for len(w.unread) < n && w.err == nil {
+	// A pipe or gzip gives a few kilobytes at a time, which would make batches too small.
+	for end := min(cap(w.unread), max(n, len(w.unread)+batchBytes)); len(w.unread) < end && w.err == nil; {
 		var got int
-		got, w.err = w.source.Read(w.unread[len(w.unread):min(cap(w.unread), max(n, len(w.unread)+batchBytes))])
+		got, w.err = w.source.Read(w.unread[len(w.unread):end])
 		w.unread = w.unread[:len(w.unread)+got]
 	}
 	return w.unread
