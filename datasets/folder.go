@@ -60,11 +60,12 @@ func Open(dir string) (*Folder, error) {
 	return &Folder{Dir: dir, Kind: m.Kind, Meta: m.Trace, files: m.Files}, nil
 }
 
-// Tables lists the folder's tables by name, in order.
+// Tables lists the folder's tables by name, in order. It leaves out those with a dot in their name,
+// which are only for schedlens to read.
 func (f *Folder) Tables() []string {
 	var names []string
 	for _, file := range f.files {
-		if name, ok := strings.CutSuffix(file.Name, tableSuffix); ok {
+		if name, ok := strings.CutSuffix(file.Name, tableSuffix); ok && !strings.Contains(name, ".") {
 			names = append(names, name)
 		}
 	}

@@ -67,7 +67,7 @@ func (v *decision) needs() *job {
 		}
 		return nil
 	}
-	return &job{label: "Replaying to explain it", work: func(ctx context.Context, progress func(float64)) (effect, error) {
+	return &job{label: "Rebuilding the decision", work: func(ctx context.Context, progress func(float64)) (effect, error) {
 		explanation, err := v.source.Explain(ctx, v.uid, progress)
 		return func(*model) { v.explanation, v.laidOut = explanation, 0 }, err
 	}}
@@ -156,7 +156,7 @@ func (v *decision) write(width int) []line {
 		})...)
 	}
 	if v.explanation == nil {
-		return slices.Concat(lines, v.chain(width), []line{nil, dim.of("The scores and the pod's life on each side follow when the replay is done.")})
+		return slices.Concat(lines, v.chain(width), []line{nil, dim.of("The scores and the pod's life on each side follow in a moment.")})
 	}
 	tables := v.tables()[0]
 	decided, life, filters := tables.write(v.plugin(), width), v.life("Its life", v.explanation.Pair, width), tables.filters(width)

@@ -46,7 +46,7 @@ func TestAHeldRoomLeadsToTheNominee(t *testing.T) {
 func TestADecisionShowsItsDiffWhileItIsExplained(t *testing.T) {
 	d := driveFixture(t).keys("2")
 	d.paused = true
-	d.keys("enter").shows(byScore, "Replaying to explain it", "!decides")
+	d.keys("enter").shows(byScore, "Rebuilding the decision", "!decides")
 	d.send(progressMsg{job: d.loading, share: 0.4})
 	d.shows("40%").resume()
 	d.shows("decides", "!Replaying")

@@ -29,9 +29,10 @@ func newSiege(t *testing.T, seed uint64, sizes int) *siege {
 	for i := range 3 * sizes {
 		shape := sized(500+(1000+int64(i/3)*770)%3000, 10)
 		shape.Labels = appOf(0)
-		if i%3 == 1 {
+		switch i % 3 {
+		case 1:
 			shape.NodeFeatures = []string{"Rare"}
-		} else if i%3 == 2 {
+		case 2:
 			shape.PodTerms = []datasets.PodTerm{{Anti: true, TopologyKey: "host", Selector: datasets.SelectorOf(appOf(0))}}
 		}
 		s.trace.Shapes = append(s.trace.Shapes, shape)

@@ -9,7 +9,7 @@ import (
 
 // A side's journal is stored as a file of entries and, if it has any, a table of additions.
 func journalFile(side Side) string    { return side.String() + ".journal" }
-func additionsTable(side Side) string { return side.String() + "_additions" }
+func additionsTable(side Side) string { return journalFile(side) + ".additions" }
 
 func addJournal(w *datasets.Writer, side Side, journal *replay.Journal) {
 	if journal == nil {

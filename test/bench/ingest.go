@@ -38,6 +38,9 @@ func (b *bench) ingestBesideDuckDB(f form, megabytes, times int) error {
 	sql := strings.NewReplacer("FILE", path, "OUT", b.path("duckdb.parquet")).Replace(strings.Replace(query, "SOURCE", f.source, 1))
 	ours, theirs := make([]cost, times), make([]cost, times)
 	for i := range times {
+		if err := errors.Join(os.RemoveAll(b.path("dataset")), os.RemoveAll(b.path("duckdb.parquet"))); err != nil {
+			return err
+		}
 		if ours[i], err = measure(b.schedlens, "ingest", path, "--out", b.path("dataset")); err != nil {
 			return err
 		}

@@ -5,12 +5,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay/diff"
 )
 
@@ -18,7 +17,7 @@ import (
 type comparison struct {
 	diffs     int
 	decisions int64
-	// pod is one that differs.
+	// pod is the UID of the last that differs, which has the most of the trace before it.
 	pod string
 }
 
@@ -33,12 +32,21 @@ func (b *bench) compare(time func(string, ...string) (cost, error), dataset stri
 	if err != nil {
 		return c, result, err
 	}
-	if result = (comparison{diffs: run.Diffs, decisions: run.Decisions.Baseline + run.Decisions.Candidate}); len(run.Findings) > 0 {
-		// The last finding's last pod is as arbitrary as any, and usually late in the week.
-		named := run.Findings[len(run.Findings)-1].Pods
-		result.pod = named[len(named)-1]
+	result = comparison{diffs: run.Diffs, decisions: run.Decisions.Baseline + run.Decisions.Candidate}
+	result.pod, err = lastToDiffer(b.path("run"))
+	return c, result, err
+}
+
+func lastToDiffer(run string) (uid string, err error) {
+	folder, err := datasets.Open(run)
+	if err != nil || folder.Rows("diffs") == 0 {
+		return "", err
 	}
-	return c, result, nil
+	last, err := datasets.ReadRows[diff.Diff](context.Background(), folder, "diffs", []int32{int32(folder.Rows("diffs") - 1)})
+	if err != nil {
+		return "", err
+	}
+	return last[0].UID, nil
 }
 
 func (b *bench) replay() error {
@@ -87,68 +95,5 @@ func (b *bench) race(peer, workload string, percentage int) error {
 		scored = "default"
 	}
 	fmt.Printf("| %s | %s | %.2f | %.0f | %.0f | %.0f |\n", workload, scored, ours.wall.Seconds(), rate, upstream.Decisions, rate/upstream.Decisions)
-	return nil
-}
-
-func (b *bench) history() error {
-	fmt.Print("\n| Workload | Pods | Decisions | Diffs | Seconds | Peak MB | `explain DATASET` s | `explain RUN` s |\n|---|--:|--:|--:|--:|--:|--:|--:|\n")
-	// 150,000 pods are there from the start, so the larger week creates ten times as many as the smaller.
-	for _, pods := range []int{335_000, 2_000_000} {
-		for _, workload := range []string{"week", "week-pending", "week-full"} {
-			if err := b.week(workload, pods); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (b *bench) week(workload string, pods int) error {
-	dataset, err := b.dataset(workload, pods)
-	if err != nil {
-		return err
-	}
-	c, result, err := b.compare(measure, dataset, 0)
-	if err != nil {
-		return err
-	}
-	var explained [2]cost
-	for i, from := range []string{dataset, b.path("run")} {
-		if explained[i], err = measure(b.schedlens, "explain", from, result.pod); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("| %s | %d | %d | %d | %.1f | %d | %.1f | %.1f |\n", workload, pods, result.decisions, result.diffs, c.wall.Seconds(), c.peak/1e6,
-		explained[0].wall.Seconds(), explained[1].wall.Seconds())
-	return os.RemoveAll(b.path("run"))
-}
-
-// commands times each command, with its default flags, on an 800-pod capture.
-func (b *bench) commands() error {
-	const log, pod = capture, "data/db-0"
-	dataset, run := b.path("mixed"), b.path("mixed-run")
-	names := strings.NewReplacer(log, "LOG", run, "RUN", dataset, "DATASET", pod, "POD")
-	fmt.Print("\n| Command | Milliseconds |\n|---|--:|\n")
-	for _, args := range [][]string{
-		{"ingest", log, "--out", dataset},
-		{"info", log},
-		{"verify", log},
-		{"explain", log, pod},
-		{"replay", log, "--candidate", "1.36"},
-		{"replay", dataset, "--candidate", "1.36", "--out", run},
-		{"replay", dataset, "--candidate", "1.36", "--mode", "shadow"},
-		{"bisect", log, "--candidate", "1.37"},
-		{"explain", run, pod},
-		{"report", run, "--format", "html"},
-		{"export", run, "--table", "outcomes"},
-		{"policies", "diff", "1.22", "1.37"},
-		{"demo"},
-	} {
-		c, err := typical(b.schedlens, args...)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| `%s` | %d |\n", names.Replace(strings.Join(args, " ")), c.wall.Milliseconds())
-	}
 	return nil
 }

@@ -29,8 +29,13 @@ func check(t *testing.T, err error) {
 
 func eachVersion(t *testing.T, kind datasets.FolderKind, test func(t *testing.T, dir string)) {
 	for version := 1; version <= datasets.FormatVersion; version++ {
-		dir := filepath.Join(fmt.Sprint("v", version), string(kind))
-		t.Run(dir, func(t *testing.T) { test(t, dir) })
+		dirs, err := filepath.Glob(filepath.Join(fmt.Sprint("v", version), string(kind)+"*"))
+		if check(t, err); len(dirs) == 0 {
+			t.Errorf("format version %d has no %s", version, kind)
+		}
+		for _, dir := range dirs {
+			t.Run(dir, func(t *testing.T) { test(t, dir) })
+		}
 	}
 }
 
