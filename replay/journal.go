@@ -31,7 +31,7 @@ type SyntheticPodRow struct {
 	Luck uint64 `parquet:"luck"`
 }
 
-// A Remark is a line that a process added to a pod's timeline.
+// A Remark is a line that a process added to a pod's timeline or, without a kind, a setting's name.
 type Remark struct {
 	Kind string `parquet:"kind,dict"`
 	Text string `parquet:"text,dict"`
@@ -87,20 +87,29 @@ func (d *diarist) noteState(id datasets.NodeID, state *datasets.NodeState, ref i
 		d.states++
 		d.add(Addition{NodeState: state})
 	}
-	d.note(entry{deed: nodeSet, node: id, ref: ref})
+	d.note(changeEntry(&datasets.Change{Kind: datasets.NodeSet, Node: id, Ref: ref}))
 }
 
 func (d *diarist) noteRemark(id datasets.PodID, remark Remark) {
-	if d == nil {
-		return
+	if d != nil {
+		d.note(entry{deed: remarked, pod: id, node: datasets.None, ref: d.refOf(remark)})
 	}
+}
+
+func (d *diarist) noteDispute(id datasets.PodID, dispute *Dispute) {
+	if d != nil {
+		d.note(entry{deed: disputed, pod: id, node: datasets.NodeID(dispute.Other), ref: d.refOf(Remark{Text: dispute.Setting}), detail: uint16(dispute.Kind)})
+	}
+}
+
+func (d *diarist) refOf(remark Remark) int32 {
 	ref, known := d.remarks[remark]
 	if !known {
 		ref = int32(len(d.remarks))
 		d.remarks[remark] = ref
-		d.add(Addition{Remark: &remark})
+		d.add(Addition{Remark: new(remark)})
 	}
-	d.note(entry{deed: remarked, pod: id, node: datasets.None, ref: ref})
+	return ref
 }
 
 func (d *diarist) add(a Addition) {

@@ -12,7 +12,7 @@ import (
 // An entry is one thing that a simulation did to its cluster.
 type entry struct {
 	at   datasets.Time
-	pod  datasets.PodID  // for the deeds before nodeSet
+	pod  datasets.PodID  // for the deeds before applied
 	node datasets.NodeID // or None
 	ref  int32           // or None
 	// detail is explained with each deed that has one.
@@ -41,13 +41,14 @@ const (
 	nominated
 	rivalNominated
 	remarked // ref is among the remarks
-	nodeSet  // to the state ref
-	applied  // a datasets.Change, whose other fields are in the detail
+	// disputed has the DisputeKind as its detail, its Setting as the remark ref, and its Other in place of a node.
+	disputed
+	applied // a datasets.Change, whose other fields are in the detail
 	opened
 )
 
-// journalHeader starts the entries. It has the names behind the numbers that they hold.
-var journalHeader = fmt.Sprintln("schedlens journal 1", datasets.ChangeKind(0).Names(), datasets.Actor(0).Names(), Loss(0).Names())
+// journalHeader starts the entries. It has what the numbers in them stand for.
+var journalHeader = fmt.Sprintln("schedlens journal 1", datasets.ChangeKind(0).Names(), datasets.Actor(0).Names(), Loss(0).Names(), AsVictim, ByAdmission)
 
 func flag(set bool) uint16 {
 	if set {
@@ -93,7 +94,7 @@ func (t *tape) write(e *entry) {
 		return uint16(length)
 	}
 	var step int32
-	if e.deed < nodeSet {
+	if e.deed < applied {
 		step = int32(e.pod - t.newest)
 	}
 	head := uint16(e.deed) | flag(e.snapshot)<<snapshotBit

@@ -49,6 +49,9 @@ func (y *playback) skip(e *entry) {
 // possible reports whether an entry about a pod could have come next. A journal is read from a file.
 func (y *playback) possible(e *entry) bool {
 	b, p := y.book, y.pods[e.pod]
+	if e.deed == disputed {
+		return uint(e.ref) < uint(len(b.remarks)) && e.node >= datasets.None && int(e.node) < b.podCount()
+	}
 	if (p == nil) != (e.deed == created) || !b.nodeOrNone(e.node) {
 		return false
 	}
@@ -101,14 +104,11 @@ func (y *playback) playPod(e *entry, own func() *scheduler.Scheduler) {
 
 // playOther plays an entry that is not about a pod, and reports whether it was possible.
 func (y *playback) playOther(e *entry) bool {
-	change := e.change()
-	switch e.deed {
-	case opened:
+	if e.deed == opened {
 		openWindow(y.cluster)
 		return true
-	case nodeSet:
-		change.Kind = datasets.NodeSet
 	}
+	change := e.change()
 	if y.checkChange(&change) != nil {
 		return false
 	}

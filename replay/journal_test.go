@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies"
 )
 
 func TestATapeGivesBackWhatWasWritten(t *testing.T) {
@@ -28,7 +29,7 @@ func TestATapeGivesBackWhatWasWritten(t *testing.T) {
 		if !read.read(&got) {
 			t.Fatalf("the tape ends after %d entries", i)
 		}
-		if want.deed >= nodeSet {
+		if want.deed >= applied {
 			got.pod = want.pod
 		}
 		if got != want {
@@ -50,7 +51,7 @@ func TestRecallTellsBothSidesOfAPreemption(t *testing.T) {
 		{"by its owner, as in the record", "bound to a", "preempted by ns/high", "its room on a is free"},
 		{"by its owner, as in the record", "0/1 nodes are available: 1 Insufficient cpu.", "preempts ns/low on a", "nominated to a", "bound to a"},
 	} {
-		story, _, err := journal.Recall(t.Context(), script.Trace, Question{UID: script.Trace.Pods[id].UID, Policy: policy})
+		story, err := journal.Recall(t.Context(), script.Trace, Question{UID: script.Trace.Pods[id].UID, Policy: policy})
 		var got []string
 		for _, entry := range story.Timeline {
 			got = append(got, entry.Text)
@@ -63,12 +64,13 @@ func TestRecallTellsBothSidesOfAPreemption(t *testing.T) {
 
 func TestADamagedJournalIsAnErrorAndNoCrash(t *testing.T) {
 	policy, script := parse(t, "1.34"), randomScene(t, 1, 40).script()
-	whole := simulate(t, script, Options{Policy: policy, Journal: true}).Journal
+	rival := parse(t, "1.34,scoring=MostAllocated")
+	whole := simulate(t, script, Options{Policy: policy, Rivalry: NewRivalry(policy, rival, policies.Diff(rival, policy)), Journal: true}).Journal
 	r, refused := rand.New(rand.NewPCG(2, 0)), 0
 	for range 3000 {
 		damaged := Journal{slices.Clone(whole.Entries), whole.Additions}
 		damaged.Entries[len(journalHeader)+r.IntN(len(whole.Entries)-len(journalHeader))] ^= 1 << r.IntN(8)
-		_, _, err := damaged.Recall(t.Context(), script.Trace, Question{UID: script.Trace.Pods[r.IntN(40)].UID, Policy: policy, Rival: policy})
+		_, err := damaged.Recall(t.Context(), script.Trace, Question{UID: script.Trace.Pods[r.IntN(40)].UID, Policy: policy, Rival: rival})
 		if errors.Is(err, errJournal) {
 			refused++
 		} else if err != nil {
@@ -95,7 +97,7 @@ func TestRecallKeepsTheVolumeOfAPodThatHasGone(t *testing.T) {
 	}
 	s.stop(10, 0, datasets.PodDeleted)
 	policy, script := parse(t, "1.34"), s.script()
-	story, _, err := simulate(t, script, Options{Policy: policy, Journal: true}).Journal.Recall(t.Context(), script.Trace, Question{UID: "uid-1", Policy: policy})
+	story, err := simulate(t, script, Options{Policy: policy, Journal: true}).Journal.Recall(t.Context(), script.Trace, Question{UID: "uid-1", Policy: policy})
 	if err != nil || story.Decision.Nodes[0].Filter != "VolumeBinding" {
 		t.Errorf("the second pod is decided as %+v (%v)", story.Decision, err)
 	}

@@ -19,28 +19,52 @@ type Question struct {
 	Seed   uint64
 	// Rival, if set, is the policy that the simulation also put its decisions to.
 	Rival *policies.Policy
+	// OnDecision, which needs Rival, is shown each attempt at the pod that is worked out again.
+	OnDecision func(at Moment, own, rival *Table)
+}
+
+// A Moment is the cluster as an attempt at a pod finds it.
+type Moment struct {
+	Now   datasets.Time
+	Pod   *scheduler.Pod
+	Trace *datasets.Trace
+	// Pods is by PodID, and nil for those that do not exist.
+	Pods        []*scheduler.Pod
+	Cluster     *scheduler.Cluster
+	Nominations *scheduler.Nominations
+}
+
+// An Answer is what a journal has of one pod. It is empty if the simulation had no such pod.
+type Answer struct {
+	Story
+	// Rival is the rival's table for Story.Decision.
+	Rival *Table
+	// Disputed says that the policies disagreed about the pod by more than timing. The rest is of the last
+	// time, as in a Dispute, but that Other is a UID.
+	Disputed       bool
+	Kind           DisputeKind
+	Setting, Other string
 }
 
 var errJournal = errors.New("the run's journal does not fit its trace; replay it again")
 
-// Recall tells a pod's story, which is empty if the simulation had no such pod, and gives the rival's
-// table for its decision. The trace need not have its changes.
-func (j *Journal) Recall(ctx context.Context, trace *datasets.Trace, q Question) (story Story, rival *Table, err error) {
+// Recall answers a question. The trace need not have its changes.
+func (j *Journal) Recall(ctx context.Context, trace *datasets.Trace, q Question) (Answer, error) {
 	b, err := j.open(trace)
 	if err != nil {
-		return story, nil, err
+		return Answer{}, err
 	}
 	id := b.find(q.UID)
 	if id == datasets.None {
-		return story, nil, nil
+		return Answer{}, nil
 	}
 	s, err := b.survey(id)
 	if err != nil {
-		return story, nil, err
+		return Answer{}, err
 	}
 	r := &recollection{book: b, Question: q, survey: s, playback: newPlayback(b)}
 	err = r.run(ctx)
-	return r.story, r.rivalTable, err
+	return r.answer, err
 }
 
 // A recollection is a question being answered.
@@ -49,11 +73,10 @@ type recollection struct {
 	Question
 	*survey
 	*playback
-	// own is made late, so that the playback has no caches to keep up.
-	own        *scheduler.Scheduler
+	// own and rival are made late, so that the playback has no caches to keep up.
+	own, rival *scheduler.Scheduler
 	attempts   int
-	story      Story
-	rivalTable *Table
+	answer     Answer
 	// latest is the last attempt that was looked into.
 	latest scheduler.Explanation
 }
@@ -68,7 +91,7 @@ func (r *recollection) run(ctx context.Context) error {
 			r.cluster.Snapshot()
 		}
 		switch {
-		case e.deed >= nodeSet:
+		case e.deed >= applied:
 			if !r.playOther(&e) {
 				return errJournal
 			}
@@ -76,6 +99,10 @@ func (r *recollection) run(ctx context.Context) error {
 			r.skip(&e)
 		case !r.possible(&e):
 			return errJournal
+		case e.deed == disputed:
+			if e.pod == r.subject {
+				r.dispute(&e)
+			}
 		default:
 			if e.pod == r.subject {
 				r.tell(&e, r.pods[e.pod])
@@ -95,7 +122,7 @@ func (r *recollection) scheduler() *scheduler.Scheduler {
 
 // tell adds a line to the timeline for an entry that is about to be played.
 func (r *recollection) tell(e *entry, p *scheduler.Pod) {
-	add := func(kind, text string) { r.story.Add(e.at, kind, text) }
+	add := func(kind, text string) { r.answer.Add(e.at, kind, text) }
 	node := r.trace.NodeName(e.node)
 	switch loss := Loss(e.detail >> 1); {
 	case e.deed == attempted:
@@ -140,15 +167,29 @@ func (r *recollection) attempt(e *entry, p *scheduler.Pod) {
 		r.scheduler().ExplainInto(x, p, turn)
 	}
 	if !looked || x.Node == datasets.None {
-		r.story.Add(e.at, "failed", x.Message)
+		r.answer.Add(e.at, "failed", x.Message)
 	}
 	if looked && x.Nominate != datasets.None {
-		r.story.Add(e.at, "preempts", fmt.Sprintf("preempts %s on %s", strings.Join(podNames(x.Victims), ", "), r.trace.NodeName(x.Nominate)))
+		r.answer.Add(e.at, "preempts", fmt.Sprintf("preempts %s on %s", strings.Join(podNames(x.Victims), ", "), r.trace.NodeName(x.Nominate)))
 	}
-	if !last {
+	if !last && (!looked || r.OnDecision == nil) {
 		return
 	}
-	if r.story.Decision = tableOf(x, e.at); r.Rival != nil {
-		r.rivalTable = Tabulate(scheduler.New(r.cluster, r.Rival, &r.rivalNominations), p, turn)
+	if r.answer.Decision = tableOf(x, e.at); r.Rival == nil {
+		return
+	}
+	if r.rival == nil {
+		r.rival = scheduler.New(r.cluster, r.Rival, &r.rivalNominations)
+	}
+	if r.answer.Rival = Tabulate(r.rival, p, turn); r.OnDecision != nil {
+		r.OnDecision(Moment{e.at, p, r.trace, r.pods, r.cluster, &r.nominations}, r.answer.Decision, r.answer.Rival)
+	}
+}
+
+func (r *recollection) dispute(e *entry) {
+	a := &r.answer
+	a.Disputed, a.Kind, a.Setting, a.Other = true, DisputeKind(e.detail), r.remarks[e.ref].Text, ""
+	if e.node != datasets.None {
+		a.Other = r.record(datasets.PodID(e.node)).UID
 	}
 }

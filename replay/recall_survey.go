@@ -26,7 +26,7 @@ func (b *book) survey(subject datasets.PodID) (*survey, error) {
 	var failures int32
 	var e entry
 	for t, step := b.entries, 1; t.read(&e); step++ {
-		if e.deed >= nodeSet {
+		if e.deed >= applied {
 			continue
 		}
 		if uint(e.pod) >= uint(len(stays)) {

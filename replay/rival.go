@@ -58,11 +58,10 @@ func (r *rival) ask(p *pod, turn scheduler.Turn, ours *scheduler.Decision) {
 	if r == nil {
 		return
 	}
-	result := &r.s.result
 	theirs, d, differ := r.Ask(p.Pod, turn, ours)
 	if differ {
-		result.Disputes[p.ID] = d
-		d.Count(result.Exercised)
+		r.keep(p.ID, &d)
+		d.Count(r.s.result.Exercised)
 		r.disputeVictims(p, d, ours, &theirs)
 		r.disputeVictims(p, d, &theirs, ours)
 	}
@@ -84,12 +83,17 @@ func (r *rival) ask(p *pod, turn scheduler.Turn, ours *scheduler.Decision) {
 	}
 }
 
+func (r *rival) keep(id datasets.PodID, d *Dispute) {
+	r.s.result.Disputes[id] = *d
+	r.s.diarist.noteDispute(id, d)
+}
+
 // disputeVictims marks the pods that one decision preempts and the other does not.
 func (r *rival) disputeVictims(preemptor *pod, d Dispute, one, other *scheduler.Decision) {
 	d.Kind, d.Other = AsVictim, preemptor.ID
 	for _, victim := range one.Victims {
 		if !slices.Contains(other.Victims, victim) {
-			r.s.result.Disputes[victim.ID] = d
+			r.keep(victim.ID, &d)
 		}
 	}
 }
@@ -99,7 +103,7 @@ func (r *rival) askAdmission(p *pod) {
 		return
 	}
 	if d, differ := r.AskAdmission(p.Pod, r.s.now); differ {
-		r.s.result.Disputes[p.ID] = d
+		r.keep(p.ID, &d)
 		d.Count(r.s.result.Exercised)
 	}
 }

@@ -7,9 +7,8 @@ import "github.com/schedlens/schedlens/policies/scheduler"
 type Watch struct {
 	// UID picks the pod, which may be synthetic.
 	UID string
-	// OnDecision is given the cluster as it is for an attempt, the decision, and the rival policy's if
-	// the simulation has one.
-	OnDecision func(s *Simulation, p *scheduler.Pod, own, rival *Table)
+	// OnDecision is given each decision, and the rival policy's if the simulation has one.
+	OnDecision func(own, rival *Table)
 
 	gone bool
 }
@@ -41,5 +40,5 @@ func (w *Watch) attempt(s *Simulation, p *pod, turn scheduler.Turn) {
 	if s.rival != nil {
 		rival = Tabulate(s.rival.other, p.Pod, turn)
 	}
-	w.OnDecision(s, p.Pod, Tabulate(s.Scheduler, p.Pod, turn), rival)
+	w.OnDecision(Tabulate(s.Scheduler, p.Pod, turn), rival)
 }

@@ -32,21 +32,9 @@ func (r *Run) Explain(ctx context.Context, uid string, progress func(float64)) (
 	group, ctx := errgroup.WithContext(ctx)
 	for _, side := range Sides {
 		group.Go(func() error {
-			question := replay.Question{UID: uid, Policy: *r.Request.Policies.Of(side), Seed: r.Request.Seed}
-			if side == Candidate {
-				question.Rival = r.Request.Policies.Baseline
-			}
-			journal, err := r.journal(ctx, side, meter.part())
-			if err != nil {
-				return err
-			}
-			objects, err := r.objects.get()
-			if err != nil {
-				return err
-			}
-			story, rival, err := journal.Recall(ctx, objects, question)
-			if *e.Of(side) = story; side == Candidate {
-				e.Rival = rival
+			answer, err := r.recall(ctx, side, &r.objects, replay.Question{UID: uid}, meter.part())
+			if *e.Of(side) = answer.Story; side == Candidate {
+				e.Rival = answer.Rival
 			}
 			return err
 		})

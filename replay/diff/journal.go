@@ -33,6 +33,22 @@ func readJournal(ctx context.Context, folder *datasets.Folder, side Side) (*repl
 	return journal, err
 }
 
+// recall puts a question, whose policies and seed it fills in, to a side's journal.
+func (r *Run) recall(ctx context.Context, side Side, trace *lazy[*datasets.Trace], q replay.Question, progress func(float64)) (replay.Answer, error) {
+	if q.Policy, q.Seed = *r.Request.Policies.Of(side), r.Request.Seed; side == Candidate {
+		q.Rival = r.Request.Policies.Baseline
+	}
+	journal, err := r.journal(ctx, side, progress)
+	if err != nil {
+		return replay.Answer{}, err
+	}
+	loaded, err := trace.get()
+	if err != nil {
+		return replay.Answer{}, err
+	}
+	return journal.Recall(ctx, loaded, q)
+}
+
 // journal returns a side's. If the run has none, it simulates the side again, which determinism allows.
 func (r *Run) journal(ctx context.Context, side Side, progress func(float64)) (*replay.Journal, error) {
 	if journal, err := r.journals.Of(side).get(); journal != nil || err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/ingest"
-	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 )
 
@@ -42,7 +41,7 @@ func watched(t *testing.T, run *Run, side Side, uid string) (own, rival *replay.
 	t.Helper()
 	c := loaded(t, run.comparison)
 	options, _ := c.options(side, true, c.Seed)
-	options.Watch = &replay.Watch{UID: uid, OnDecision: func(_ *replay.Simulation, _ *scheduler.Pod, ours, theirs *replay.Table) { own, rival = ours, theirs }}
+	options.Watch = &replay.Watch{UID: uid, OnDecision: func(ours, theirs *replay.Table) { own, rival = ours, theirs }}
 	loaded(t, func() (*replay.Result, error) { return replay.Simulate(t.Context(), c.script, options) })
 	return own, rival
 }

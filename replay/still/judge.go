@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/schedlens/schedlens/policies"
-	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay"
 )
 
@@ -44,7 +43,7 @@ func (k *shrinker) holds() bool {
 func (k *shrinker) try(script *replay.Script, policy *policies.Policy, seed uint64) (first *replay.Table, outcomes []replay.Outcome) {
 	pods := script.Trace.Pods
 	watch := &replay.Watch{UID: pods[len(pods)-1].UID}
-	watch.OnDecision = func(_ *replay.Simulation, _ *scheduler.Pod, own, _ *replay.Table) { first = cmp.Or(first, own) }
+	watch.OnDecision = func(own, _ *replay.Table) { first = cmp.Or(first, own) }
 	k.effort += len(script.Trace.Changes)
 	result, err := replay.Simulate(k.ctx, script, replay.Options{Policy: policy, Seed: seed, Watch: watch})
 	if err != nil {

@@ -53,8 +53,8 @@ type storage struct {
 
 // Capture copies what a decision about a pod can depend on. The rival's table, for the same decision,
 // tells of the nominations that only the rival still has.
-func Capture(s *replay.Simulation, probe *scheduler.Pod, rival *replay.Table) *Scene {
-	scene, heldOn := &Scene{}, map[string]string{}
+func Capture(s replay.Moment, rival *replay.Table) *Scene {
+	scene, probe, heldOn := &Scene{}, s.Pod, map[string]string{}
 	for _, v := range rival.Nodes {
 		for _, nominee := range v.HeldBy {
 			heldOn[nominee] = v.Name
@@ -70,12 +70,15 @@ func Capture(s *replay.Simulation, probe *scheduler.Pod, rival *replay.Table) *S
 		return s.Cluster.Node(id).Name
 	}
 	budgets := map[*scheduler.Budget]bool{}
-	for p := range s.Pods {
+	for _, p := range s.Pods {
+		if p == nil {
+			continue
+		}
 		copied := pod{record: p.Record, shape: p.Template.Shape, pin: name(p.Pin), terminating: p.Terminating}
 		if p.Node != nil {
 			copied.node = p.Node.Name
 		} else {
-			copied.nominated = cmp.Or(name(s.Scheduler.Nominations().Of(p)), heldOn[p.Record.Namespace+"/"+p.Record.Name])
+			copied.nominated = cmp.Or(name(s.Nominations.Of(p)), heldOn[p.Record.Namespace+"/"+p.Record.Name])
 		}
 		if p == probe {
 			scene.probe = copied
@@ -93,7 +96,7 @@ func Capture(s *replay.Simulation, probe *scheduler.Pod, rival *replay.Table) *S
 		scene.images = append(scene.images, c.Image)
 	}
 	scene.images = append(scene.images, scene.probe.shape.ImageVolumes...)
-	scene.captureObjects(s.Trace, s.Now())
+	scene.captureObjects(s.Trace, s.Now)
 	scene.standInFor(s.Cluster.Controller(probe.Template.Shape))
 	return scene
 }

@@ -51,7 +51,7 @@ func (b *bench) large() error {
 	}
 	run, folder := b.path("run"), b.path("reproduction")
 	names := strings.NewReplacer(run, "RUN", dataset, "DATASET", result.pod, "POD", folder, "FOLDER")
-	fmt.Print("\n| Command | Seconds | Peak MB |\n|---|--:|--:|\n")
+	fmt.Print("\n| Command | Seconds |\n|---|--:|\n")
 	for _, args := range [][]string{
 		{"info", dataset},
 		{"verify", dataset},
@@ -64,7 +64,7 @@ func (b *bench) large() error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| `%s` | %.1f | %d |\n", names.Replace(strings.Join(args, " ")), c.wall.Seconds(), c.peak/1e6)
+		fmt.Printf("| `%s` | %.1f |\n", names.Replace(strings.Join(args, " ")), c.wall.Seconds())
 	}
 	return errors.Join(os.RemoveAll(run), os.RemoveAll(folder))
 }
