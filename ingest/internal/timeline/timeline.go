@@ -6,7 +6,6 @@ package timeline
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -47,18 +46,17 @@ func Build(pile *record.Pile, files []string) *datasets.Trace {
 		messages: map[string]int32{}, scheduled: map[string]bool{}, shapes: newShapes(),
 		usage: map[string]*usage{}, groups: map[string]datasets.NodeGroupStatus{}, releases: map[string]int{},
 	}
-	sightings := pile.Events
-	events := sync.OnceValue(func() []*record.Event { return b.foldEvents(sightings) })
-	go events()
-	writes := b.distinct(pile.Writes)
+	var events []*record.Event
+	var writes []*record.Write
+	together(func() { events = b.foldEvents(pile.Events) }, func() { writes = b.distinct(pile.Writes) })
 	if !slices.ContainsFunc(writes, func(w *record.Write) bool { return w.Resource == record.Pods }) {
-		writes = append(writes, podsOfEvents(events())...)
+		writes = append(writes, podsOfEvents(events)...)
 	}
 	dateWatches(writes, pile)
+	b.trace.Records = int64(len(writes) + len(events))
 	pile.Writes, pile.Events = nil, nil
 	var lives []*life
 	together(func() { lives = livesOf(writes) }, func() {
-		b.trace.Records = int64(len(writes) + len(events()))
 		b.setWindow(writes, pile)
 		b.count(writes)
 	})
