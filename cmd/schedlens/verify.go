@@ -25,7 +25,7 @@ type verification struct {
 // releases agree on most decisions, so a wrong one can pass shadow.Threshold.
 const wellExplained = 0.97
 
-// An unexplained binding in a large cluster costs hundreds of decisions. So a trace with more than
+// An unexplained binding in a large cluster can cost hundreds of decisions. So a trace with more than
 // longTrace bindings is checked in full only if the share explained in a trial is not hopeless.
 const (
 	longTrace   = 50_000

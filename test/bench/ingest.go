@@ -27,7 +27,7 @@ func (b *bench) ingest() error {
 			return err
 		}
 	}
-	return b.ingestBesideDuckDB(formNamed("zstd"), 10_000, 1)
+	return b.ingestBesideDuckDB(formNamed("zstd"), 10_000, 3)
 }
 
 func (b *bench) ingestBesideDuckDB(f form, megabytes, times int) error {

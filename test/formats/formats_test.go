@@ -1,4 +1,4 @@
-// Package formats keeps a dataset and a run of each released format version, as that version wrote
+// Package formats keeps a dataset and runs of each released format version, as that version wrote
 // them. They are never rewritten: every later schedlens must open them whole.
 package formats
 
