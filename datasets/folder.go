@@ -133,13 +133,19 @@ func ReadTable[T any](ctx context.Context, f *Folder, table string) ([]T, error)
 	return decodeTable(ctx, f, table, func(layout *columnar.Layout[T], file *parquet.File) ([]T, error) { return layout.Read(ctx, file) })
 }
 
-// ReadRows is ReadTable for the rows at some positions, which must rise.
-func ReadRows[T any](ctx context.Context, f *Folder, table string, positions []int32) ([]T, error) {
-	if len(positions) == 0 {
-		return nil, nil
+// ReadChosen is ReadTable for some rows. Choose is given the columns of every row that Key has, and
+// returns rising positions. It is not called for an empty table.
+func ReadChosen[T, Key any](ctx context.Context, f *Folder, table string, choose func([]Key) []int32) ([]T, error) {
+	keyLayout, err := columnar.LayoutOf[Key](impliedTags)
+	if err != nil {
+		return nil, err
 	}
 	return decodeTable(ctx, f, table, func(layout *columnar.Layout[T], file *parquet.File) ([]T, error) {
-		return layout.Pick(ctx, file, positions)
+		keys, err := keyLayout.Read(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		return layout.Pick(ctx, file, choose(keys))
 	})
 }
 

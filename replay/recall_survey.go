@@ -64,3 +64,11 @@ func (b *book) survey(subject datasets.PodID) (*survey, error) {
 	}
 	return s, nil
 }
+
+// worthTabulating says whether to look into an attempt that follows some failures. After the first
+// few hundred only some of the fruitless ones are, so that a pod which fails all week does not take
+// all day to explain.
+func worthTabulating(fruitless bool, failures int32) bool {
+	const always = 256
+	return !fruitless || failures < always || failures%always == 0
+}

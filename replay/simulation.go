@@ -117,9 +117,7 @@ func newCluster(trace *datasets.Trace) *scheduler.Cluster {
 
 func openWindow(c *scheduler.Cluster) {
 	c.DeriveVolumes()
-	for node := range c.Nodes() {
-		c.Heartbeat(node.ID)
-	}
+	c.HeartbeatAll()
 }
 
 var absent = Outcome{Node: datasets.None, Cause: datasets.None, Replaces: datasets.None}

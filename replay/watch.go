@@ -13,14 +13,6 @@ type Watch struct {
 	gone bool
 }
 
-// worthTabulating says whether to look into an attempt that follows some failures. After the first
-// few hundred only some of the fruitless ones are, so that a pod which fails all week does not take
-// all day to explain.
-func worthTabulating(fruitless bool, failures int32) bool {
-	const always = 256
-	return !fruitless || failures < always || failures%always == 0
-}
-
 func (w *Watch) follows(p *pod) bool { return w != nil && p.Record.UID == w.UID }
 
 func (w *Watch) satisfied() bool { return w != nil && w.gone }
@@ -33,7 +25,7 @@ func (w *Watch) noteGone(p *pod) {
 
 // attempt follows a decision that is about to be made.
 func (w *Watch) attempt(s *Simulation, p *pod, turn scheduler.Turn) {
-	if !w.follows(p) || !worthTabulating(!promising(s.Scheduler.Schedule(p.Pod, turn)), s.outcome(p).Failures) {
+	if !w.follows(p) {
 		return
 	}
 	var rival *Table

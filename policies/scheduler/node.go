@@ -111,6 +111,14 @@ func (c *Cluster) Heartbeat(id datasets.NodeID) {
 	}
 }
 
+// HeartbeatAll is Heartbeat for every node. A scheduler that was running before a window opens has
+// had updates of them all.
+func (c *Cluster) HeartbeatAll() {
+	for node := range c.Nodes() {
+		c.Heartbeat(node.ID)
+	}
+}
+
 // RemoveNode deletes a node. Its pods stay bound to the name but no longer count anywhere.
 func (c *Cluster) RemoveNode(id datasets.NodeID) {
 	node := c.Node(id)

@@ -29,26 +29,16 @@ func ReadExcerpt(ctx context.Context, dir, name string) (e Excerpt, err error) {
 	if err != nil {
 		return e, err
 	}
-	pointers, err := datasets.ReadTable[pointer](ctx, folder, diffsTable)
+	sound := true
+	e.Diffs, err = datasets.ReadChosen[Diff](ctx, folder, diffsTable, func(pointers []pointer) []int32 {
+		e.Positions, sound = chainsOf(pointers, name)
+		return e.Positions
+	})
 	if err != nil {
 		return e, err
 	}
-	wanted := make([]bool, len(pointers))
-	for i, p := range slices.Backward(pointers) {
-		if !wanted[i] && p.Name != name {
-			continue
-		}
-		if e.Positions = append(e.Positions, int32(i)); p.Direct {
-			continue
-		}
-		if !within(p.Cause, i) {
-			return e, badReferences(dir)
-		}
-		wanted[p.Cause] = true
-	}
-	slices.Reverse(e.Positions)
-	if e.Diffs, err = datasets.ReadRows[Diff](ctx, folder, diffsTable, e.Positions); err != nil {
-		return e, err
+	if !sound {
+		return e, badReferences(dir)
 	}
 	for i := range e.Diffs {
 		d := &e.Diffs[i]
@@ -60,23 +50,40 @@ func ReadExcerpt(ctx context.Context, dir, name string) (e Excerpt, err error) {
 	return e, nil
 }
 
+// chainsOf returns the positions of the diffs with a name and of their causes, or false if a chain does not end.
+func chainsOf(pointers []pointer, name string) (positions []int32, sound bool) {
+	wanted := make([]bool, len(pointers))
+	for i, p := range slices.Backward(pointers) {
+		if !wanted[i] && p.Name != name {
+			continue
+		}
+		if positions = append(positions, int32(i)); p.Direct {
+			continue
+		}
+		if !within(p.Cause, i) {
+			return nil, false
+		}
+		wanted[p.Cause] = true
+	}
+	slices.Reverse(positions)
+	return positions, true
+}
+
 // ReadSynthetic returns the outcomes of a stored run's synthetic pods.
 func ReadSynthetic(ctx context.Context, dir string) ([]OutcomeRow, error) {
 	folder, err := datasets.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	flags, err := datasets.ReadTable[struct {
+	type flag struct {
 		Synthetic bool `parquet:"synthetic"`
-	}](ctx, folder, outcomesTable)
-	if err != nil {
-		return nil, err
 	}
-	var positions []int32
-	for i, row := range flags {
-		if row.Synthetic {
-			positions = append(positions, int32(i))
+	return datasets.ReadChosen[OutcomeRow](ctx, folder, outcomesTable, func(flags []flag) (positions []int32) {
+		for i, row := range flags {
+			if row.Synthetic {
+				positions = append(positions, int32(i))
+			}
 		}
-	}
-	return datasets.ReadRows[OutcomeRow](ctx, folder, outcomesTable, positions)
+		return positions
+	})
 }

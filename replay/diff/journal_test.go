@@ -66,9 +66,6 @@ func TestAStoredJournalGivesTheTablesThatTheSimulationSaw(t *testing.T) {
 			for i := range 60 {
 				from := [][]OutcomeRow{outcomes, unusual}[i%2]
 				o := from[random.IntN(len(from))]
-				if o.Failures > 256 && o.Node == "" { // a watch is not shown the last of so many
-					continue
-				}
 				e := loaded(t, func() (*Explanation, error) { return run.Explain(t.Context(), o.UID, nil) })
 				own, rival := watched(t, run, o.Side, o.UID)
 				if !reflect.DeepEqual(e.Of(o.Side).Decision, own) || o.Side == Candidate && !reflect.DeepEqual(e.Rival, rival) {

@@ -144,14 +144,10 @@ func (w *walk) deliver(position int, d *decision) bool {
 	return true
 }
 
-// open refreshes the nodes that the window opens on: a running scheduler has had updates of them all.
 func (w *walk) open() {
-	if w.opened {
-		return
-	}
-	w.opened = true
-	for node := range w.cluster.Nodes() {
-		w.cluster.Heartbeat(node.ID)
+	if !w.opened {
+		w.opened = true
+		w.cluster.HeartbeatAll()
 	}
 }
 

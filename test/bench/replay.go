@@ -42,7 +42,7 @@ func lastToDiffer(run string) (uid string, err error) {
 	if err != nil || folder.Rows("diffs") == 0 {
 		return "", err
 	}
-	last, err := datasets.ReadRows[diff.Diff](context.Background(), folder, "diffs", []int32{int32(folder.Rows("diffs") - 1)})
+	last, err := datasets.ReadChosen[diff.Diff](context.Background(), folder, "diffs", func(rows []struct{}) []int32 { return []int32{int32(len(rows) - 1)} })
 	if err != nil {
 		return "", err
 	}

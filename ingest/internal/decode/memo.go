@@ -62,7 +62,7 @@ func (m *memo[T]) makeRoom() {
 
 type memos struct {
 	strings, clusters  memo[string]
-	minutes            recentMinutes
+	minutes            memo[datasets.Time]
 	identities         memo[*record.Identity]
 	agents             memo[*record.Agent]
 	specs, prunedSpecs memo[writtenSpec]

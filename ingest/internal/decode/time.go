@@ -11,26 +11,14 @@ import (
 // otherLayouts are how shippers and spreadsheets rewrite a time.
 var otherLayouts = []string{"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"}
 
-const minute = len(`"2006-01-02T15:04:`)
-
-// recentMinutes has the latest that was parsed for each minute of the hour.
-type recentMinutes [60]struct {
-	text  [minute]byte
-	start datasets.Time
-}
-
-// timeOf is parseTime, made quick for the two forms that Kubernetes writes: it parses a minute
+// timeOf is parseTime, made quick for the two forms that Kubernetes writes: it parses each minute
 // once, and adds the seconds and microseconds.
 func (d *Decoder) timeOf(v scan.Value) datasets.Time {
-	const whole, micro = len(`"2006-01-02T15:04:05Z"`), len(`"2006-01-02T15:04:05.000000Z"`)
+	const minute, whole, micro = len(`"2006-01-02T15:04:`), len(`"2006-01-02T15:04:05Z"`), len(`"2006-01-02T15:04:05.000000Z"`)
 	if len(v) != whole && (len(v) != micro || v[minute+2] != '.') || string(v[len(v)-2:]) != `Z"` {
 		return parseTime(v)
 	}
-	known := &d.minutes[(10*v[minute-3]+v[minute-2])%uint8(len(d.minutes))]
-	if known.text != [minute]byte(v) {
-		known.text, known.start = [minute]byte(v), parseTime(scan.Value(string(v[:minute])+`00Z"`))
-	}
-	start := known.start
+	start := d.minutes.get(v[:minute], func() datasets.Time { return parseTime(scan.Value(string(v[:minute]) + `00Z"`)) })
 	seconds, ok := digits(v[minute : minute+2])
 	micros, alsoOK := digits(v[minute+3 : max(len(v)-2, minute+3)])
 	if start == 0 || !ok || !alsoOK || seconds > 59 {
