@@ -85,6 +85,17 @@ func (s series) mostlyRises() bool {
 	return 4*up >= 3*len(s) && 10*down <= len(s)
 }
 
+// clearedAt returns the fewest seeds, those so far included, that could leave the usual number unable to confirm a rise.
+// One that helps to set the threshold takes fewer: swapping just three seeds without a rise gives as steady a one
+// more often than workloadChance, and swapping two with a fall more often than totalChance.
+func (s series) clearedAt(setsThreshold bool) int {
+	up, down := s.signs()
+	if setsThreshold {
+		return min(up+3, len(s)-down+2)
+	}
+	return up + clearingSeeds
+}
+
 // luck has, for each way to swap sides that was drawn, the greatest steadiness of any series, sorted.
 type luck struct {
 	seeds    int

@@ -95,9 +95,10 @@ func TestARiseIsClearedEarlyOnlyIfNoLaterSeedCouldConfirmIt(t *testing.T) {
 	}
 	for range 2000 {
 		measure, seeds := EffectKinds[random.IntN(len(EffectKinds))].Name, 2+random.IntN(FewestSeeds-2)
-		paired := slices.Repeat(series{6000}, DefaultSeeds)
+		rise := []float64{6000, 6000, 80, 5}[random.IntN(4)]
+		paired := slices.Repeat(series{rise}, DefaultSeeds)
 		for seed := range seeds {
-			paired[seed] = []float64{6000, 0, 0, 0, -1}[random.IntN(5)]
+			paired[seed] = []float64{rise, rise, 0, 0, -1}[random.IntN(5)]
 		}
 		early, late := weighing(measure, paired[:seeds]), weighing(measure, paired)
 		early.weighFew()
@@ -115,6 +116,17 @@ func TestARiseIsClearedEarlyOnlyIfNoLaterSeedCouldConfirmIt(t *testing.T) {
 	}
 	if cleared < 100 {
 		t.Errorf("only %d rises were cleared", cleared)
+	}
+}
+
+func TestThreeSeedsWithoutALargeRiseOrTwoWithAFallClearIt(t *testing.T) {
+	for _, paired := range []series{{900, 900, 0, 0, 0}, {-100, 2000, -100}} {
+		for seeds := 2; seeds <= len(paired); seeds++ {
+			w := &Weighing{Effects: []Effect{{Measure: EffectJobTime, Mean: Both(1000, 1000+paired[:seeds].mean()), Paired: paired[:seeds]}}}
+			if w.weighFew(); (w.Need == Settled) != (seeds == len(paired)) || w.Clearing > len(paired) {
+				t.Errorf("after %v the need is %d, for %d seeds", paired[:seeds], w.Need, w.Clearing)
+			}
+		}
 	}
 }
 

@@ -84,8 +84,7 @@ func (w *Weighing) weighCertain(seeds int) {
 func (w *Weighing) weighFew() {
 	for i := range w.Effects {
 		e := &w.Effects[i]
-		up, _ := series(e.Paired).signs()
-		clearing := up + clearingSeeds
+		clearing := series(e.Paired).clearedAt(setsThreshold(e, DefaultSeeds))
 		if e.Row().Unit == Items && KindOfTotal(e.Measure) != nil { // it may be part of a rise that is spread over many
 			clearing = DefaultSeeds
 		}
@@ -126,16 +125,22 @@ func (w *Weighing) weighEffects(seeds int) {
 	w.weighTogether(others, seeds)
 }
 
+// setsThreshold reports whether some swapping of so many seeds could take an effect past the default gate.
+func setsThreshold(e *Effect, seeds int) bool {
+	var size float64
+	for _, d := range e.Paired {
+		size += math.Abs(d) / float64(seeds)
+	}
+	kind := e.Row()
+	return kind.Default != nil && (kind.grave() || size >= max(leastRise(kind.Unit), kind.Default.Amount))
+}
+
 // weighTogether sets one threshold for all workloads, so that thousands of them fail by luck no more often
-// than one would. Measures that no swapping could take past the default gate do not raise it.
+// than one would.
 func (w *Weighing) weighTogether(effects []*Effect, seeds int) {
 	var family []series
 	for _, e := range effects {
-		var size float64
-		for _, d := range e.Paired {
-			size += math.Abs(d) / float64(seeds)
-		}
-		if kind := e.Row(); kind.Default != nil && (kind.grave() || size >= max(leastRise(kind.Unit), kind.Default.Amount)) {
+		if setsThreshold(e, seeds) {
 			family = append(family, e.Paired)
 		}
 	}
