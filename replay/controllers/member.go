@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
+	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay/script"
 	"github.com/schedlens/schedlens/replay/world"
 )
@@ -33,6 +34,9 @@ type member struct {
 	// stopped says that it has been asked to stop or has finished, and gone that it is no member any more.
 	stopped, gone bool
 	rank
+	// displaced says that it is not on its recorded node. Its neighbours are counted under node.
+	displaced bool
+	node      *scheduler.Node
 	// refusal says why it has no pod and will get none for now. It still counts, so that nothing is made in its place.
 	refusal string
 }
@@ -41,6 +45,15 @@ type member struct {
 type counts struct {
 	// active are those that are not leaving. The rest are among them.
 	all, active, available, planned int32
+	// version advances when one is added, or has another rank for any reason but its neighbours.
+	version int32
+}
+
+// rerank follows a member being added, and any change in how far its pod got.
+func (m *member) rerank() {
+	m.progress = progress(m.pod)
+	m.workload.counts.version++
+	m.revision.counts.version++
 }
 
 // count adds a member to the counts, or with a sign of -1 takes it out.
@@ -190,7 +203,7 @@ func (m *member) dismiss() {
 
 func (m *member) bound() {
 	if m != nil {
-		m.progress = progress(m.pod)
+		m.rerank()
 		m.workload.kind.bound(m)
 	}
 }
@@ -199,7 +212,8 @@ func (m *member) probed() {
 	if m == nil {
 		return
 	}
-	m.readySince, m.progress = 0, progress(m.pod)
+	m.rerank()
+	m.readySince = 0
 	if m.pod.Ready() {
 		m.readySince = m.workload.w.Clock.Now()
 	}
@@ -250,7 +264,8 @@ func (m *member) removed() {
 	// A pod that goes without having been stopped or bound was rejected. The controller would try
 	// again for ever, and one such pod says as much.
 	if outcome := wl.w.Pods.Outcome(m.pod.ID); wl.started && outcome.Stopped == 0 && outcome.Bound == 0 {
-		m.pod, m.progress, m.refusal = nil, 0, "the API server rejects its pods"
+		m.pod, m.refusal = nil, "the API server rejects its pods"
+		m.rerank()
 		return
 	}
 	m.stopping()

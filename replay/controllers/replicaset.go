@@ -2,8 +2,6 @@ package controllers
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -20,21 +18,8 @@ type replicaSet struct {
 	neighbours map[*scheduler.Node]*int32
 	displaced  int
 	// deferred says that a scale-down waits for pods that are still being created.
-	deferred   bool
-	candidates []*member // scratch
-}
-
-// rank is what a scale-down orders a pod by. Each field orders those that the ones before leave equal.
-type rank struct {
-	// progress is how far it got: to exist, to have a node, to run, to be ready.
-	progress uint8
-	cost     int32
-	// neighbours counts the related pods on its node. It is nil without a node, or if none can be related.
-	neighbours *int32
-	// dismissedAt is when the record's controller deleted it, or world.Never.
-	dismissedAt datasets.Time
-	displaced   bool
-	node        *scheduler.Node
+	deferred bool
+	order    deletionOrder
 }
 
 func (s *replicaSet) sync() (waiting bool) {
@@ -72,7 +57,9 @@ func (s *replicaSet) bound(m *member) {
 		s.neighbours[p.Node] = m.neighbours
 	}
 	m.node = p.Node
-	*m.neighbours++
+	if *m.neighbours++; *m.neighbours > 1 {
+		s.order.crowded(s.workload, p.Node)
+	}
 }
 
 func (s *replicaSet) unbound(m *member) {
@@ -99,10 +86,11 @@ func (s *replicaSet) dropped(*member) {}
 // keep creates or deletes pods until so many are active: of one revision or, with nil, of any. As
 // upstream does, it deletes none while some are still being created.
 func (s *replicaSet) keep(wanted int32, only *revision) {
-	counts := s.counts
+	among := &s.counts
 	if only != nil {
-		counts = only.counts
+		among = &only.counts
 	}
+	counts := *among
 	for range wanted - counts.active {
 		s.grow(cmp.Or(only, s.current), 0)
 	}
@@ -113,73 +101,28 @@ func (s *replicaSet) keep(wanted int32, only *revision) {
 	case surplus > 0 && counts.planned > 0:
 		s.deferred = true
 	case surplus > 0:
-		for _, m := range s.firstToDelete(int(surplus), only) {
-			m.dismiss()
-		}
+		s.scaleDown(surplus, among)
 	}
 }
 
 // settling is the longest that a recorded scale-down is taken to last.
 const settling = time.Minute
 
-// firstToDelete returns some of the active pods, in upstream's order for a scale-down. The record
-// decides where that goes by restarts and by how long pods have been ready, which are luck. It decides
-// outright while every pod is on its recorded node.
-func (s *replicaSet) firstToDelete(count int, only *revision) []*member {
+// scaleDown deletes some of the active pods. The record decides which while every pod is on its recorded node.
+func (s *replicaSet) scaleDown(count int32, among *counts) {
 	var from, until datasets.Time // the recorded deletions that are due
 	if s.displaced == 0 && !s.edited {
 		_, nextEdit := s.pace.period()
 		due := max(s.w.Clock.Now(), s.pace.deleted)
 		from, until = s.w.Clock.Now().Add(-tolerance), min(nextEdit, due.Add(settling))
 	}
-	key := func(m *member) uint64 {
-		if from <= m.dismissedAt && m.dismissedAt < until {
-			return 0
-		}
-		crowding := uint64(0)
-		if m.neighbours != nil {
-			crowding = uint64(min(*m.neighbours, math.MaxUint16))
-		}
-		return uint64(m.progress)<<48 | uint64(int64(m.cost)-math.MinInt32)<<16 | (math.MaxUint16 - crowding)
+	if !s.order.holdsFor(among) {
+		s.order = newDeletionOrder(s.pods, among)
 	}
-	order := func(a, b *member) int {
-		if ofA, ofB := key(a), key(b); ofA != ofB {
-			return cmp.Compare(ofA, ofB)
-		}
-		if a.dismissedAt != b.dismissedAt {
-			return cmp.Compare(a.dismissedAt, b.dismissedAt)
-		}
-		return cmp.Or(cmp.Compare(b.readySince, a.readySince), cmp.Compare(b.serial, a.serial))
+	for range count {
+		s.order.next(from, until).dismiss()
 	}
-	// Most scale-downs take a few pods of many, so only those that are first so far are kept in order.
-	const few = 16
-	first, worst := s.candidates[:0], uint64(math.MaxUint64)
-	for _, m := range slices.Backward(s.pods) { // the youngest tend to be last, and to go first
-		switch {
-		case m.leaving || only != nil && m.revision != only:
-		case count > few:
-			first = append(first, m)
-		case len(first) < count || key(m) <= worst && order(m, first[count-1]) < 0:
-			at, _ := slices.BinarySearchFunc(first, m, order)
-			first = slices.Insert(first[:min(len(first), count-1)], at, m)
-			worst = key(first[len(first)-1])
-		}
+	if among.active == 0 {
+		s.order = deletionOrder{}
 	}
-	if count > few {
-		slices.SortFunc(first, order)
-	}
-	s.candidates = first
-	return first[:count]
-}
-
-func progress(p *world.Pod) uint8 {
-	switch {
-	case p.Node == nil:
-		return 1
-	case p.Started == 0 || p.Readiness == scheduler.StillPending:
-		return 2
-	case !p.Ready():
-		return 3
-	}
-	return 4
 }

@@ -222,6 +222,7 @@ func (wl *workload) addMember(r *revision, slot int32) *member {
 	m := &member{workload: wl, revision: r, slot: slot, recorded: datasets.None, position: int32(len(wl.pods)), serial: wl.serial}
 	wl.pods, wl.serial = append(wl.pods, m), wl.serial+1
 	m.count(1)
+	m.rerank()
 	return m
 }
 

@@ -107,7 +107,8 @@ func (ws *Workloads) adopt(p *world.Pod) {
 		}
 		m = wl.addMember(wl.revisions[recorded.Revision], slot)
 	}
-	m.pod, m.progress = p, progress(p)
+	m.pod = p
+	m.rerank()
 	ws.setMember(p.ID, m)
 	m.workload.kind.joined(m)
 }
