@@ -136,7 +136,7 @@ func (c *counts) least(nodes set, sets *arena) int32 {
 }
 
 // keepAlike keeps in nodes only some that have the same count as n, and n itself.
-func (c *counts) keepAlike(nodes set, n slot) {
+func (c *counts) keepAlike(nodes *subset, n slot) {
 	switch {
 	case c.coarse == nil:
 		for _, plane := range c.planes {

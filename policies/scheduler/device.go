@@ -122,11 +122,11 @@ func (d *devicePlugin) score(nodes []slot, scores []int64) {
 	scaleToBest(scores)
 }
 
-func (d *devicePlugin) keepAlike(class set, n slot) {
-	raw := d.answers.scores
-	for m := range class.all {
+func (d *devicePlugin) keepAlike(class *subset, n slot) {
+	raw, members := d.answers.scores, class.asSet()
+	for m := range members.all {
 		if raw[m] != raw[n] {
-			class.remove(m)
+			members.remove(m)
 		}
 	}
 }

@@ -54,8 +54,8 @@ func alwaysBeats(s *scoring, n slot, nodes set) func(slot) bool {
 	if !s.hasClasses() {
 		return func(slot) bool { return false }
 	}
-	alike := s.sets.clone(nodes)
-	s.keepAlike(alike, n)
+	alike := s.sets.clone(nodes).subset()
+	s.keepAlike(&alike, n)
 	own := s.sumAt(n)
 	return func(m slot) bool { return alike.has(m) && s.sumAt(m) > own }
 }

@@ -114,7 +114,7 @@ func (s *podAffinityScore) add(to *scoring, _ set) {
 	}
 }
 
-func (s *podAffinityScore) keepAlike(class set, n slot) {
+func (s *podAffinityScore) keepAlike(class *subset, n slot) {
 	for i := range s.weights {
 		s.weights[i].counts.keepAlike(class, n)
 	}

@@ -87,20 +87,20 @@ func (r *ranking) start(scores *ownScores, salts []uint64, lot uint64) {
 }
 
 // bestOf returns the node of the highest rank if that is at least some number, or else noSlot. It changes the set.
-func (r *ranking) bestOf(nodes set, least uint64, sets *arena) (slot, uint64) {
+func (r *ranking) bestOf(nodes subset, least uint64, sets *arena) (slot, uint64) {
 	r.best, r.rank, r.bonus = noSlot, least, 0
 	switch {
 	case r.pair == nil:
-		r.searchColumns(nodes)
+		r.searchColumns(nodes.asSet())
 		return r.best, r.rank
 	case len(r.cached) > 0:
-		favoured := sets.empty()
+		favoured := subset{sets.empty(), nodes.from, nodes.to}
 		for _, c := range r.cached {
 			favoured.or(c.members)
 			r.bonus += uint64(c.weight) * uint64(c.highest)
 		}
-		favoured.and(nodes)
-		nodes.andNot(favoured)
+		favoured.and(nodes.whole)
+		nodes.andNot(favoured.whole)
 		r.search(favoured, sets)
 		r.bonus = 0
 	}
@@ -108,8 +108,8 @@ func (r *ranking) bestOf(nodes set, least uint64, sets *arena) (slot, uint64) {
 	return r.best, r.rank
 }
 
-func (r *ranking) search(nodes set, sets *arena) {
-	if nodes.count() <= worthGrouping {
+func (r *ranking) search(nodes subset, sets *arena) {
+	if nodes.words().count() <= worthGrouping {
 		r.searchEmptiestFirst(nodes, sets)
 		return
 	}
@@ -117,7 +117,7 @@ func (r *ranking) search(nodes set, sets *arena) {
 	if len(r.groupCeilings) == 0 {
 		r.boundGroups()
 	}
-	grouped := sets.without(nodes, groups.outside)
+	grouped := sets.without(nodes.asSet(), groups.outside)
 	for _, topOnly := range []bool{true, false} {
 		for i, ceiling := range r.groupCeilings {
 			if rank := r.toBeat(); ceiling >= rank>>32 && (ceiling == r.top) == topOnly {
@@ -134,13 +134,14 @@ func (r *ranking) search(nodes set, sets *arena) {
 }
 
 // searchEmptiestFirst starts with the nodes that could beat the last search's best, and then needs only those that could beat its own.
-func (r *ranking) searchEmptiestFirst(nodes set, sets *arena) {
+func (r *ranking) searchEmptiestFirst(nodes subset, sets *arena) {
 	t, weight := r.pair.table, uint64(r.pair.fitWeight)
 	if !t.pack && weight > 0 && r.pair.balanceWeight == r.pair.fitWeight {
 		able := func(sum uint64) set { return t.utmost.from(uint16(min(sum, 2*maxScore))) }
 		if r.rank == 0 {
-			first := sets.both(nodes, able(t.lastBest+1))
-			nodes.andNot(first)
+			first := nodes.clone(sets)
+			first.and(able(t.lastBest + 1))
+			nodes.andNot(first.whole)
 			r.tryAll(first)
 		}
 		nodes.and(able(r.toBeat() >> 32 / weight))
@@ -151,7 +152,7 @@ func (r *ranking) searchEmptiestFirst(nodes set, sets *arena) {
 	}
 }
 
-func (r *ranking) tryAll(nodes set) {
+func (r *ranking) tryAll(nodes subset) {
 	r.list = nodes.appendTo(r.list[:0])
 	r.try(r.list)
 }

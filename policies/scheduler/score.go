@@ -39,7 +39,7 @@ type scorer interface {
 
 // A classifier drops the nodes from a class that its score may tell from n.
 type classifier interface {
-	keepAlike(class set, n slot)
+	keepAlike(class *subset, n slot)
 }
 
 // weightedSets score a node by the weights of those that it is in.
@@ -61,7 +61,7 @@ func (sets *weightedSets) score(nodes []slot, scores []int64) {
 	scaleToBest(scores)
 }
 
-func (sets *weightedSets) keepAlike(class set, n slot) {
+func (sets *weightedSets) keepAlike(class *subset, n slot) {
 	for _, w := range *sets {
 		class.keepAlike(*w.nodes, n)
 	}
@@ -186,7 +186,7 @@ func (s *scoring) totalOf(n slot) int64 {
 	return s.totals[slices.Index(s.listed, n)]
 }
 
-func (s *scoring) keepAlike(class set, n slot) {
+func (s *scoring) keepAlike(class *subset, n slot) {
 	for i := range s.relative {
 		s.relative[i].classes.keepAlike(class, n)
 	}

@@ -54,15 +54,6 @@ func (s set) or(t set) {
 	}
 }
 
-// keepAlike keeps the members that are on the same side of t as n.
-func (s set) keepAlike(t set, n slot) {
-	if t.has(n) {
-		s.and(t)
-	} else {
-		s.andNot(t)
-	}
-}
-
 func (s set) count() int { return s.countIn(s) }
 
 // countIn counts the members that are also in t.
@@ -130,14 +121,7 @@ func (s set) from(start slot) iter.Seq[slot] {
 	}
 }
 
-func (s set) appendTo(list []slot) []slot {
-	for i, word := range s {
-		if word != 0 {
-			list = appendWord(list, i, word)
-		}
-	}
-	return list
-}
+func (s set) appendTo(list []slot) []slot { return (&subset{s, 0, len(s)}).appendTo(list) }
 
 // appendWord appends the members of a set's ith word.
 func appendWord(list []slot, i int, word uint64) []slot {

@@ -20,7 +20,7 @@ type shortlist struct {
 
 // A nodeClass is some nodes that no relative score tells apart, and the weighted sum of those scores.
 type nodeClass struct {
-	nodes set
+	nodes subset
 	sum   int64
 }
 
@@ -28,17 +28,18 @@ type nodeClass struct {
 // as all of them would. It sorts the nodes into classes, which takes a few operations on whole sets,
 // and lists one of each class and the best of them all.
 func (l *shortlist) of(s *scoring, nodes set, list []slot) []slot {
-	rest := s.sets.clone(nodes)
+	all := nodes.subset()
+	rest := all.clone(&s.sets)
 	preferred := s.cluster.slotOf(s.turn.Prefer)
 	if preferred != noSlot && nodes.has(preferred) {
-		rest.remove(preferred)
+		rest.whole.remove(preferred)
 	}
 	l.classes = l.classes[:0]
 	for n := rest.first(); n != noSlot && len(list) < maxClasses; n = rest.first() {
-		class := s.sets.clone(rest)
+		list, l.classes = append(list, n), append(l.classes, nodeClass{nodes: rest.clone(&s.sets)})
+		class := &l.classes[len(l.classes)-1].nodes
 		s.keepAlike(class, n)
-		rest.andNot(class)
-		list, l.classes = append(list, n), append(l.classes, nodeClass{nodes: class})
+		rest.andNot(class.whole)
 	}
 	list = rest.appendTo(list)
 	if preferred != noSlot && nodes.has(preferred) {
@@ -62,10 +63,10 @@ func (l *shortlist) best(s *scoring) (best slot) {
 	toBeat := uint64(0)
 	for i, class := range classes {
 		if i+1 < len(classes) && classes[i+1].sum == class.sum {
-			classes[i+1].nodes.or(class.nodes)
+			classes[i+1].nodes.or(class.nodes.whole)
 			continue
 		}
-		if n, rank := l.ranking.bestOf(s.sets.clone(class.nodes), toBeat, &s.sets); n != noSlot {
+		if n, rank := l.ranking.bestOf(class.nodes.clone(&s.sets), toBeat, &s.sets); n != noSlot {
 			best, toBeat = n, rank
 		}
 		if i+1 == len(classes) || class.sum-classes[i+1].sum > s.most()-int64(toBeat>>32) {

@@ -167,7 +167,7 @@ func (s *spreadScore) add(to *scoring, nodes set) {
 	}
 }
 
-func (s *spreadScore) keepAlike(class set, n slot) {
+func (s *spreadScore) keepAlike(class *subset, n slot) {
 	for i := range s.soft {
 		class.keepAlike(s.soft[i].labelled, n)
 		s.soft[i].counts.keepAlike(class, n)
