@@ -7,6 +7,7 @@ import (
 	"github.com/schedlens/schedlens/datasets"
 	"github.com/schedlens/schedlens/replay/controllers"
 	"github.com/schedlens/schedlens/replay/script"
+	"github.com/schedlens/schedlens/replay/world"
 )
 
 // A replicaChange is a pod being created, becoming ready, or ceasing to count.
@@ -49,22 +50,54 @@ func (v *Replay) measureOutages(w script.Workload, pods []datasets.PodID, rollou
 	if !serves(w) || v.Shadowed {
 		return
 	}
-	changes := make([]replicaChange, 0, 3*len(pods))
 	broken := map[datasets.Time]bool{}
 	for _, id := range pods {
+		if o := &v.Outcomes[id]; v.lost(o) && v.lossOf(id).breaksBudget() {
+			broken[cmp.Or(o.Stopped, o.Ended)] = true
+		}
+	}
+	if !v.staysReady(pods) {
+		for _, down := range downtimes(v.replicaChanges(pods, rollouts), v.End) {
+			delete(broken, down.from)
+			v.Suffer(w, EffectOutage, 1, noneReady)
+			v.Suffer(w, EffectOutageTime, down.to.Sub(down.from).Seconds(), "")
+		}
+	}
+	if len(broken) > 0 {
+		v.Suffer(w, EffectOutage, float64(len(broken)), belowBudget)
+	}
+}
+
+// staysReady is a quick proof, for most workloads, that some pod is ready whenever another ceases to be.
+func (v *Replay) staysReady(pods []datasets.PodID) bool {
+	var since, until datasets.Time // some pod is ready all through
+	for _, id := range pods {
 		o := &v.Outcomes[id]
-		// The recorded scale-downs chose their nodes for the recorded placements.
-		lost := o.Loss != script.NotLost && (o.Loss != script.ScaledDown || v.Scaling != nil)
+		switch end := cmp.Or(o.Stopped, o.Ended, world.Never); {
+		case o.Ready == 0 || o.Ready > end:
+		case since == 0:
+			since, until = o.Ready, end
+		case end <= since:
+			return false
+		case o.Ready < until:
+			until = max(until, end)
+		}
+	}
+	return until == world.Never
+}
+
+// replicaChanges returns those of a workload's pods, in order.
+func (v *Replay) replicaChanges(pods []datasets.PodID, rollouts []*controllers.Rollout) []replicaChange {
+	changes := make([]replicaChange, 0, 3*len(pods))
+	for _, id := range pods {
+		o := &v.Outcomes[id]
 		end, ready := cmp.Or(o.Stopped, o.Ended), int8(0)
 		changes = append(changes, replicaChange{at: o.Created, alive: 1, replaces: o.Replaces != datasets.None})
 		if readyAt := o.Ready; readyAt != 0 && (end == 0 || readyAt <= end) {
 			ready, changes = 1, append(changes, replicaChange{at: readyAt, ready: 1, replaces: o.Replaces != datasets.None})
 		}
 		if end != 0 {
-			changes = append(changes, replicaChange{at: end, alive: -1, ready: -ready, lost: lost, rolled: o.Loss == script.NotLost && during(rollouts, end)})
-		}
-		if lost && v.lossOf(id).breaksBudget() {
-			broken[end] = true
+			changes = append(changes, replicaChange{at: end, alive: -1, ready: -ready, lost: v.lost(o), rolled: o.Loss == script.NotLost && during(rollouts, end)})
 		}
 	}
 	for i := range changes {
@@ -76,14 +109,7 @@ func (v *Replay) measureOutages(w script.Workload, pods []datasets.PodID, rollou
 		}
 		return cmp.Or(a.turn()-b.turn(), int(a.position-b.position))
 	})
-	for _, down := range downtimes(changes, v.End) {
-		delete(broken, down.from)
-		v.Suffer(w, EffectOutage, 1, noneReady)
-		v.Suffer(w, EffectOutageTime, down.to.Sub(down.from).Seconds(), "")
-	}
-	if len(broken) > 0 {
-		v.Suffer(w, EffectOutage, float64(len(broken)), belowBudget)
-	}
+	return changes
 }
 
 // during reports whether a time falls within one of a workload's rollouts, which are in order.

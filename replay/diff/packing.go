@@ -22,7 +22,12 @@ func (v *Replay) packing() packing {
 		record, _ := v.Record(datasets.PodID(id))
 		movable := script.Drainable(&v.Trace.Shapes[record.Shape])
 		if movable {
-			stays[o.Node] = append(stays[o.Node], stay{max(o.Bound, v.Trace.Start), cmp.Or(o.Ended, v.End)})
+			own, list := stay{max(o.Bound, v.Trace.Start), cmp.Or(o.Ended, v.End)}, stays[o.Node]
+			if last := len(list) - 1; last >= 0 && list[last].from <= own.from && own.from <= list[last].to {
+				list[last].to = max(list[last].to, own.to)
+			} else {
+				stays[o.Node] = append(list, own)
+			}
 		}
 		if v.runsAtEnd(o) {
 			requested[o.Node].CPU += v.Sizes[record.Shape].CPU

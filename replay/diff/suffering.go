@@ -99,13 +99,18 @@ func (v *Replay) measureLosses(w script.Workload, pods []datasets.PodID) {
 		if o.Stranded() {
 			v.Suffer(w, EffectStranded, 1, "")
 		}
-		if o.Loss == script.NotLost || o.Loss == script.ScaledDown && v.Scaling == nil { // who is on a node when the record removes it is luck
+		if !v.lost(o) {
 			continue
 		}
 		for _, measure := range v.lossOf(id).Measures() {
 			v.Suffer(w, measure, 1, "")
 		}
 	}
+}
+
+// lost leaves out the recorded scale-downs, which chose their nodes for the recorded placements.
+func (v *Replay) lost(o *world.Outcome) bool {
+	return o.Loss != script.NotLost && (o.Loss != script.ScaledDown || v.Scaling != nil)
 }
 
 func (v *Replay) lossOf(id datasets.PodID) Loss {

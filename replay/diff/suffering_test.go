@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -47,6 +48,34 @@ func TestOnePodGettingANodeDoesNotHideItsSiblingsWaits(t *testing.T) {
 		if rise := (&Trial{suffering: Both(c.baseline, c.candidate)}).rise(effectKey{web, EffectWaitWorst}); rise != c.rise {
 			t.Errorf("%s: the worst wait rises by %v s, want %v", name, rise, c.rise)
 		}
+	}
+}
+
+func TestAWorkloadThatIsProvenToStayReadyHasNoDowntime(t *testing.T) {
+	random, proven, down := rand.New(rand.NewPCG(3, 4)), 0, 0
+	for range 5000 {
+		v, pods := &Replay{Result: &replay.Result{End: 99}}, []datasets.PodID{}
+		for id := range datasets.PodID(2 + random.IntN(4)) {
+			after := func(at datasets.Time) datasets.Time { return at + datasets.Time(random.IntN(4)) }
+			o := world.Outcome{Created: after(1 + datasets.Time(id)), Replaces: datasets.None}
+			if random.IntN(5) > 0 {
+				o.Ready = after(o.Created)
+			}
+			if random.IntN(3) > 0 {
+				o.Stopped, o.Loss = after(max(o.Created, o.Ready)), script.Preempted
+			}
+			v.Outcomes, pods = append(v.Outcomes, o), append(pods, id)
+		}
+		stays, times := v.staysReady(pods), downtimes(v.replicaChanges(pods, nil), v.End)
+		if stays && len(times) > 0 {
+			t.Fatalf("%+v is down in %v", v.Outcomes, times)
+		}
+		if down += len(times); stays {
+			proven++
+		}
+	}
+	if proven < 500 || down < 500 {
+		t.Errorf("only %d workloads were proven to stay ready, and %d went down", proven, down)
 	}
 }
 
