@@ -50,7 +50,7 @@ func (x *namespaces) setController(controller *datasets.Controller) (rescaled bo
 	// A controller's selector cannot be edited, so only its coming and going matter.
 	old := ns.controllers[name]
 	replaced := old == nil || old.UID != controller.UID || old.Deleted != controller.Deleted
-	if replaced {
+	if replaced && (datasets.Owner{Kind: controller.Kind}).Spreads() {
 		ns.selectorEpoch++
 	}
 	ns.controllers[name] = controller

@@ -68,11 +68,17 @@ func (p *Pod) labels() datasets.Labels {
 
 // NewPod adds a pending pod of the given shape.
 func (c *Cluster) NewPod(id datasets.PodID, record *datasets.Pod, shape datasets.ShapeID, created datasets.Time) *Pod {
-	p := &Pod{ID: id, Luck: uint64(id), Record: record, Pin: record.Pin, Created: created}
+	p := new(Pod)
+	c.InitPod(p, id, record, shape, created)
+	return p
+}
+
+// InitPod is NewPod in memory that the caller has, so that it can keep the pod beside what else it knows of it.
+func (c *Cluster) InitPod(p *Pod, id datasets.PodID, record *datasets.Pod, shape datasets.ShapeID, created datasets.Time) {
+	p.ID, p.Luck, p.Record, p.Pin, p.Created = id, uint64(id), record, record.Pin, created
 	p.Template, p.priority = c.templates.of(shape, record.Labels), c.trace.Shapes[shape].Priority
 	c.countPod(p, 1)
 	c.claimsOf(p) // they are made from the templates as those are now
-	return p
 }
 
 // Place binds a pending pod to a node, which need not exist.

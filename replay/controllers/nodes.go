@@ -19,15 +19,21 @@ type nodeLifecycle struct {
 	manager *Manager
 	// expelAt has when a taint will have each pod deleted.
 	expelAt map[*world.Pod]datasets.Time
+	// tainted has the nodes that have a NoExecute taint, which are few.
+	tainted map[*scheduler.Node]bool
 }
 
 func newNodeLifecycle(m *Manager) *nodeLifecycle {
-	n := &nodeLifecycle{m.w, m, map[*world.Pod]datasets.Time{}}
+	n := &nodeLifecycle{m.w, m, map[*world.Pod]datasets.Time{}, map[*scheduler.Node]bool{}}
 	n.Events.Opened.On(n.resumeExpulsions)
 	n.Events.Bound.On(func(b world.Binding) { n.checkTaints(b.Pod) })
 	n.Events.Removed.On(func(d world.Departure) { delete(n.expelAt, d.Pod) })
 	n.Events.NodeSet.On(func(u world.NodeUpdate) {
 		if u.Old == nil || !slices.Equal(u.Old.Taints, u.Node.State.Taints) {
+			delete(n.tainted, u.Node)
+			if slices.ContainsFunc(u.Node.State.Taints, expels) {
+				n.tainted[u.Node] = true
+			}
 			for _, resident := range u.Node.Pods {
 				n.checkTaints(n.Pods.Get(resident.ID))
 			}
@@ -117,14 +123,16 @@ func (n *nodeLifecycle) expel(p *world.Pod, at datasets.Time) {
 	})
 }
 
+func expels(taint datasets.Taint) bool { return taint.Effect == string(v1.TaintEffectNoExecute) }
+
 // toleratedStay returns how long a pod tolerates its node's NoExecute taints, if not for ever.
 func (n *nodeLifecycle) toleratedStay(p *world.Pod) (stay time.Duration, limited bool) {
-	if p.Node.State == nil {
+	if !n.tainted[p.Node] || p.Node.State == nil {
 		return 0, false
 	}
 	tolerations := p.Template.Shape.Tolerations
 	for _, taint := range p.Node.State.Taints {
-		if taint.Effect != string(v1.TaintEffectNoExecute) {
+		if !expels(taint) {
 			continue
 		}
 		at := slices.IndexFunc(tolerations, func(t datasets.Toleration) bool {

@@ -80,10 +80,10 @@ func (ws *Workloads) setMember(id datasets.PodID, m *member) {
 // running returns the workload whose controller decides when a pod's like are created, or nil.
 func (ws *Workloads) running(id datasets.PodID) *workload {
 	var wl *workload
-	if m := ws.memberOf(id); m != nil {
-		wl = m.workload
-	} else if recorded := ws.w.Script.MemberOf(id); recorded != nil {
+	if recorded := ws.w.Script.MemberOf(id); recorded != nil {
 		wl = ws.all[recorded.Controller]
+	} else if m := ws.memberOf(id); m != nil {
+		wl = m.workload
 	}
 	if wl == nil || !wl.started {
 		return nil

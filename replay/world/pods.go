@@ -113,7 +113,13 @@ func (ps *Pods) create(id datasets.PodID) *Pod {
 	for _, amend := range ps.amenders {
 		amend(id, record)
 	}
-	p := &Pod{Pod: ps.w.Cluster.NewPod(id, record, record.Shape, now), Replica: id, Arrived: now}
+	both := new(struct { // most pods are out of the processor's cache by the time that they stop
+		Pod
+		inCluster scheduler.Pod
+	})
+	p := &both.Pod
+	p.Pod, p.Replica, p.Arrived = &both.inCluster, id, now
+	ps.w.Cluster.InitPod(p.Pod, id, record, record.Shape, now)
 	ps.byID[id], ps.outcomes[id].Created = p, now
 	ps.w.Clock.revision++
 	return p
