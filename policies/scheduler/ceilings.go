@@ -1,6 +1,9 @@
 package scheduler
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // A pairScore is one template's two resource scores, where a shareTable can bound them.
 type pairScore struct {
@@ -78,6 +81,29 @@ func (p *pairScore) ceilings(salts []uint64, lot uint64) ceilings {
 	return c
 }
 
+// highest returns the node whose rank has the highest ceiling, and that, or noSlot if each sum is under some number.
+func (c *ceilings) highest(nodes subset, table []shares, least uint64) (best slot, top uint64) {
+	best = noSlot
+	for i, word := range nodes.words() {
+		first := (nodes.from + i) << 6
+		for block := (*[64]shares)(table[first:]); word != 0; word &= word - 1 {
+			n := bits.TrailingZeros64(word) & 63
+			if sum := c.sum(c.after(&block[n])); sum >= least {
+				if rank := sum<<32 | lotOf(c.lot, c.salts[first+n]); rank > top || best == noSlot {
+					best, top, least = slot(first+n), rank, sum
+				}
+			}
+		}
+	}
+	return best, top
+}
+
+// after returns what the request leaves of a node's two shares and of its evenScore.
+func (c *ceilings) after(s *shares) (ofCPU, ofMemory, even int64) {
+	skew := s[skew] + c.skewStep[cpu]*s[cpuUnit] - c.skewStep[memory]*s[memoryUnit]
+	return s[cpu] + c.step[cpu]*s[cpuUnit], s[memory] + c.step[memory]*s[memoryUnit], s[evenScore] - max(skew, -skew)
+}
+
 // sum weighs the two scores, given the two shares and what the skew leaves of evenScore.
 func (c *ceilings) sum(ofCPU, ofMemory, even int64) uint64 {
 	if uint64(ofCPU|ofMemory) >= outOfRange*point {
@@ -90,9 +116,7 @@ func (c *ceilings) sum(ofCPU, ofMemory, even int64) uint64 {
 func (c *ceilings) rank(nodes []slot, table []shares, ranks []uint64) (top uint64) {
 	ranks = ranks[:len(nodes)]
 	for i, n := range nodes {
-		s := &table[uint32(n)]
-		skew := s[skew] + c.skewStep[cpu]*s[cpuUnit] - c.skewStep[memory]*s[memoryUnit]
-		rank := c.sum(s[cpu]+c.step[cpu]*s[cpuUnit], s[memory]+c.step[memory]*s[memoryUnit], s[evenScore]-max(skew, -skew))<<32 | lotOf(c.lot, c.salts[uint32(n)])
+		rank := c.sum(c.after(&table[uint32(n)]))<<32 | lotOf(c.lot, c.salts[uint32(n)])
 		ranks[i], top = rank, max(top, rank)
 	}
 	return top

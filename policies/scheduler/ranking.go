@@ -130,7 +130,7 @@ func (r *ranking) search(nodes subset, sets *arena) {
 	}
 	nodes.and(groups.outside)
 	r.tryAll(nodes)
-	groups.spent += len(r.list)
+	groups.spent += nodes.words().count()
 }
 
 // searchEmptiestFirst starts with the nodes that could beat the last search's best, and then needs only those that could beat its own.
@@ -152,7 +152,15 @@ func (r *ranking) searchEmptiestFirst(nodes subset, sets *arena) {
 	}
 }
 
+// tryAll is try, but lists the nodes only if the one with the highest ceiling falls short of it.
 func (r *ranking) tryAll(nodes subset) {
+	n, top := r.ceilings.highest(nodes, r.pair.table.nodes, r.toBeat()>>32)
+	if n == noSlot || top < r.toBeat() {
+		return
+	}
+	if r.score(n); top <= r.toBeat() {
+		return
+	}
 	r.list = nodes.appendTo(r.list[:0])
 	r.try(r.list)
 }
