@@ -45,6 +45,8 @@ type Options struct {
 	Watch     *story.Watch
 	// Journal has the result keep one.
 	Journal bool
+	// Spare, if set, is the outcomes of an earlier result that nobody reads any more. Their memory is used again.
+	Spare []world.Outcome
 	// Progress, if set, is told now and then what share of the trace is done.
 	Progress func(share float64)
 }
@@ -78,7 +80,7 @@ type simulation struct {
 
 // Simulate runs a script to its end. It fails only if ctx ends.
 func Simulate(ctx context.Context, s *script.Script, options Options) (*Result, error) {
-	w, driver := world.New(s, cmp.Or(options.Trace, s.Trace), options.Policy, options.Seed)
+	w, driver := world.New(s, cmp.Or(options.Trace, s.Trace), options.Policy, options.Seed, options.Spare)
 	// Subscribers hear in this order. The journal is first, so that it has each change before its consequences.
 	var writer *journal.Writer
 	if options.Journal {

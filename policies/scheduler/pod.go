@@ -26,14 +26,14 @@ type Pod struct {
 	Expendable   uint16
 	templateSlot int32 // its position in Template.placed
 
-	ID     datasets.PodID
+	ID datasets.PodID
+	// Pin starts as Record.Pin, and may be set before the pod is first scheduled.
+	Pin    datasets.NodeID
 	Record *datasets.Pod
 	claims *devices.Pod // nil unless it uses devices
 	// Luck is the pod's share of every tie-break. It starts as its ID, and may be set so that a
 	// made-up pod draws the same lots in two simulations.
-	Luck uint64
-	// Pin starts as Record.Pin, and may be set before the pod is first scheduled.
-	Pin     datasets.NodeID
+	Luck    uint64
 	Created datasets.Time
 	// copied are the labels that it got from its node.
 	copied datasets.Labels

@@ -13,6 +13,7 @@ import (
 	"github.com/schedlens/schedlens/replay/provision/nodepool"
 	"github.com/schedlens/schedlens/replay/run"
 	"github.com/schedlens/schedlens/replay/shadow"
+	"github.com/schedlens/schedlens/replay/world"
 )
 
 // detail is how much a replay follows and keeps.
@@ -77,6 +78,8 @@ type job struct {
 	trial    *diff.Trial
 	seeds    []*diff.Trial
 	weighing *diff.Weighing
+	// spare has the outcomes of the replays that have been measured, for the next. It is nil but while seeds are made.
+	spare chan []world.Outcome
 	// contrast and diffs are nil unless the first pair is explained.
 	contrast *diff.Contrast
 	diffs    []diff.Diff
@@ -165,6 +168,10 @@ func (j *job) options(side diff.Side, level detail, seed uint64) (replay.Options
 func (j *job) simulate(ctx context.Context, side diff.Side, level detail, seed uint64, progress func(float64)) (*replayed, error) {
 	options, finishes := j.options(side, level, seed)
 	options.Progress = progress
+	select {
+	case options.Spare = <-j.spare:
+	default:
+	}
 	result, err := replay.Simulate(ctx, j.Script, options)
 	if err != nil {
 		return nil, err
@@ -177,7 +184,11 @@ func (j *job) simulate(ctx context.Context, side diff.Side, level detail, seed u
 	j.pricing.price(side, r)
 	r.measurement = r.Measure()
 	if level == measured {
-		r.Replay = nil
+		select {
+		case j.spare <- result.Outcomes:
+		default:
+		}
+		r.Replay, result.Outcomes = nil, nil
 	}
 	return r, nil
 }

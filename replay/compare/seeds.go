@@ -11,6 +11,7 @@ import (
 	"github.com/schedlens/schedlens/replay/diff"
 	"github.com/schedlens/schedlens/replay/run"
 	"github.com/schedlens/schedlens/replay/shadow"
+	"github.com/schedlens/schedlens/replay/world"
 )
 
 // How many further seeds a comparison makes when it may choose.
@@ -77,6 +78,8 @@ func (j *job) replayAll(ctx context.Context, progress func(float64)) error {
 			j.Seeds, j.AutoSeeds = 0, false
 		}
 	}
+	j.spare = make(chan []world.Outcome, runtime.GOMAXPROCS(0))
+	defer func() { j.spare = nil }()
 	for wanted := j.seedsAtFirst(); j.weighing == nil || wanted > len(j.seeds); wanted = j.seedsNext() {
 		if j.weighing != nil {
 			meter.grow(2 * (wanted - len(j.seeds)))

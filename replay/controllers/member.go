@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
-	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay/script"
 	"github.com/schedlens/schedlens/replay/world"
 )
@@ -15,30 +14,30 @@ import (
 type member struct {
 	workload *workload
 	revision *revision
-	// slot is as in script.Member.
-	slot int32
 	// pod is nil until it is created. It will be the recorded one unless that is None.
-	pod      *world.Pod
-	recorded datasets.PodID
+	pod *world.Pod
 	// replaces is the lost member that it stands in for, or nil.
 	replaces *member
-	// position is its place in the workload's pods, and serial counts those that came before it.
-	position, serial int32
+	// refusal says why it has no pod and will get none for now. It still counts, so that nothing is made in its place.
+	refusal string
 	// readySince is zero while it is not ready. It is available once it has been for as long as its spec asks.
 	readySince datasets.Time
-	available  bool
+	rank
+	recorded datasets.PodID
+	// slot is as in script.Member.
+	slot int32
+	// position is its place in the workload's pods, and serial counts those that came before it.
+	position, serial int32
+	// turn is its place by the record in the latest deletionOrder that has it.
+	turn int32
 	// expected says that its controller asked for it, and planned that its pod is about to be created.
-	expected, planned bool
+	expected, planned, available bool
 	// leaving says that it is stopping or about to be, and dismissed that this is its controller's wish.
 	leaving, dismissed bool
 	// stopped says that it has been asked to stop or has finished, and gone that it is no member any more.
 	stopped, gone bool
-	rank
-	// displaced says that it is not on its recorded node. Its neighbours are counted under node.
+	// displaced says that it is not on its recorded node.
 	displaced bool
-	node      *scheduler.Node
-	// refusal says why it has no pod and will get none for now. It still counts, so that nothing is made in its place.
-	refusal string
 }
 
 // counts are those of a workload's or a revision's members.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
-	"github.com/schedlens/schedlens/policies/scheduler"
 	"github.com/schedlens/schedlens/replay/script"
 	"github.com/schedlens/schedlens/replay/world"
 )
@@ -15,7 +14,7 @@ import (
 type replicaSet struct {
 	*workload
 	// neighbours counts its pods by node, and displaced those that are not on their recorded nodes.
-	neighbours map[*scheduler.Node]*int32
+	neighbours map[datasets.NodeID]*neighbours
 	displaced  int
 	// deferred says that a scale-down waits for pods that are still being created.
 	deferred bool
@@ -48,16 +47,15 @@ func (s *replicaSet) bound(m *member) {
 	if s.plan.Kind != script.Deployment && (s.plan.Kind != script.ReplicaSet || s.row == nil || s.row.Owner.Kind == "") {
 		return
 	}
-	m.neighbours = s.neighbours[p.Node]
+	m.neighbours = s.neighbours[p.Node.ID]
 	if m.neighbours == nil {
 		if s.neighbours == nil {
-			s.neighbours = map[*scheduler.Node]*int32{}
+			s.neighbours = map[datasets.NodeID]*neighbours{}
 		}
-		m.neighbours = new(int32)
-		s.neighbours[p.Node] = m.neighbours
+		m.neighbours = &neighbours{node: p.Node.ID}
+		s.neighbours[p.Node.ID] = m.neighbours
 	}
-	m.node = p.Node
-	if *m.neighbours++; *m.neighbours > 1 {
+	if m.neighbours.count++; m.neighbours.count > 1 {
 		s.order.crowded(s.workload, p.Node)
 	}
 }
@@ -67,9 +65,8 @@ func (s *replicaSet) unbound(m *member) {
 		s.displaced--
 	}
 	if m.neighbours != nil {
-		*m.neighbours--
-		if *m.neighbours == 0 {
-			delete(s.neighbours, m.node)
+		if m.neighbours.count--; m.neighbours.count == 0 {
+			delete(s.neighbours, m.neighbours.node)
 		}
 	}
 	m.displaced, m.neighbours = false, nil
@@ -122,7 +119,7 @@ func (s *replicaSet) scaleDown(count int32, among *counts) {
 	for range count {
 		s.order.next(from, until).dismiss()
 	}
-	if among.active == 0 {
+	if among.active == 0 || among == &s.counts || among == &s.current.counts { // only a rollout soon asks again
 		s.order = deletionOrder{}
 	}
 }

@@ -16,12 +16,16 @@ type rank struct {
 	// progress is how far it got: to exist, to have a node, to run, to be ready.
 	progress uint8
 	cost     int32
-	// neighbours counts the related pods on its node. It is nil without a node, or if none can be related.
-	neighbours *int32
+	// neighbours are the related pods on its node. It is nil without a node, or if none can be related.
+	neighbours *neighbours
 	// dismissedAt is when the record's controller deleted it, or world.Never.
 	dismissedAt datasets.Time
-	// turn is its place among equals in the latest deletionOrder that has it.
-	turn int32
+}
+
+// neighbours are the related pods on one node.
+type neighbours struct {
+	node  datasets.NodeID
+	count int32
 }
 
 func progress(p *world.Pod) uint8 {
@@ -38,12 +42,13 @@ func progress(p *world.Pod) uint8 {
 	return 4
 }
 
-func (r *rank) inHeap() heap.Rank {
+// inHeap takes the pod's place among those that are equal so far.
+func (r *rank) inHeap(turn int32) heap.Rank {
 	crowding := int64(0)
 	if r.neighbours != nil {
-		crowding = int64(*r.neighbours)
+		crowding = int64(r.neighbours.count)
 	}
-	return heap.Rank{Major: int64(r.progress)<<32 | (int64(r.cost) - math.MinInt32), Minor: -crowding, Sequence: int64(r.turn)}
+	return heap.Rank{Major: int64(r.progress)<<32 | (int64(r.cost) - math.MinInt32), Minor: -crowding, Sequence: int64(turn)}
 }
 
 // A deletionOrder has the active pods of a workload or a revision in upstream's order for a scale-down. The record decides
@@ -77,7 +82,7 @@ func newDeletionOrder(pods []*member, of *counts) deletionOrder {
 	})
 	for turn, m := range o.byRecord {
 		m.turn = int32(turn)
-		o.byRank.Push(m.inHeap(), m)
+		o.byRank.Push(m.inHeap(m.turn), m)
 	}
 	return o
 }
@@ -93,7 +98,7 @@ func (o *deletionOrder) crowded(wl *workload, node *scheduler.Node) {
 	}
 	for _, p := range node.Pods {
 		if m := wl.memberOf(p.ID); m != nil && o.includes(m) {
-			o.byRank.Push(m.inHeap(), m)
+			o.byRank.Push(m.inHeap(m.turn), m)
 		}
 	}
 }
@@ -109,8 +114,8 @@ func (o *deletionOrder) next(from, until datasets.Time) *member {
 		entered := o.byRank[0].Rank
 		switch m := o.byRank.Pop(); {
 		case m.leaving:
-		case entered.Before(m.inHeap()):
-			o.byRank.Push(m.inHeap(), m)
+		case entered.Before(m.inHeap(m.turn)):
+			o.byRank.Push(m.inHeap(m.turn), m)
 		default:
 			return m
 		}

@@ -14,10 +14,10 @@ type Pod struct {
 	*scheduler.Pod
 	// Life is its own record, or nil if it is synthetic.
 	Life *script.Life
-	// Replica is the first pod of its chain of replacements.
-	Replica datasets.PodID
 	// Arrived is when the scheduler first saw it.
 	Arrived datasets.Time
+	// Replica is the first pod of its chain of replacements.
+	Replica datasets.PodID
 	// Managed says that the policy decides where it goes.
 	Managed bool
 

@@ -33,14 +33,20 @@ type World struct {
 	Events  Events
 }
 
-// New returns an empty world, and the driver that moves it through time.
-func New(s *script.Script, trace *datasets.Trace, policy *policies.Policy, seed uint64) (*World, Driver) {
+// New returns an empty world, and the driver that moves it through time. It overwrites spare, which may be nil.
+func New(s *script.Script, trace *datasets.Trace, policy *policies.Policy, seed uint64, spare []Outcome) (*World, Driver) {
 	trace = trace.Extensible()
 	w := &World{Script: s, Trace: trace, Cluster: NewCluster(trace), Seed: seed}
 	w.Scheduler = scheduler.New(w.Cluster, policy, &scheduler.Nominations{})
 	pods := len(trace.Pods)
 	room := pods + pods/32 // so that the first synthetic pod does not copy a week's outcomes
-	w.Pods = Pods{w: w, byID: make([]*Pod, pods, room), outcomes: slices.Repeat([]Outcome{absent}, room)[:pods]}
+	if cap(spare) < room {
+		spare = make([]Outcome, room)
+	}
+	w.Pods = Pods{w: w, byID: make([]*Pod, pods, room), outcomes: spare[:pods]}
+	for id := range w.Pods.outcomes {
+		w.Pods.outcomes[id] = absent
+	}
 	w.Nodes = Nodes{w: w, latest: make([]int, len(trace.Nodes))}
 	w.Objects.w, w.Delays = w, Delays{w: w, latencies: s.Latencies()}
 	return w, Driver{w}
