@@ -36,13 +36,19 @@ func spendMemory(bytes uint64) {
 	setHeadroom()
 }
 
-// setHeadroom lets the heap grow by a fixed amount, or by a fixed share once that is more.
+// mostLive is the most bytes that any collection has kept.
+var mostLive atomic.Uint64
+
+// setHeadroom lets the heap grow past that by a fixed amount, or by a fixed share once that is more.
 func setHeadroom() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	const headroom, leastPercent, leastHeap = 144 << 20, 12, 4 << 20
-	debug.SetGCPercent(int(max(leastPercent, 100*(headroom+extraHeadroom.Load())/max(liveHeap(), leastHeap))))
+	live := max(liveHeap(), leastHeap)
+	most := max(live, mostLive.Load())
+	mostLive.Store(most)
+	debug.SetGCPercent(int(100 * (most - live + max(headroom+extraHeadroom.Load(), most*leastPercent/100)) / live))
 }
 
 // liveHeap returns the bytes that the last collection kept.

@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -54,7 +55,13 @@ func (j *job) assemble(ctx context.Context) (*run.Run, error) {
 	return r, nil
 }
 
+// manyPods is the size of a trace whose diffs can take some hundreds of megabytes.
+const manyPods = 1_000_000
+
 func (j *job) addDiffs(r *run.Run, replays diff.Pair[*diff.Replay]) {
+	if len(j.seeds) > 0 && len(j.Script.Trace.Pods) > manyPods {
+		debug.FreeOSMemory() // the seeds leave it in pieces that are too small for the lists of diffs
+	}
 	var background sync.WaitGroup
 	background.Go(func() { r.Timeline = diff.Timeline(replays) })
 	j.contrast = &diff.Contrast{Trace: j.Script.Trace, Workloads: j.workloads(), Replays: replays, Harms: diff.Harms(r.Effects), Differences: j.differences, WhatIf: j.WhatIf != nil}
