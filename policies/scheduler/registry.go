@@ -36,9 +36,12 @@ func extend[S ~[]T, T any](s S, length int) S {
 	return append(s, make(S, length-len(s))...)
 }
 
+// without looks from the end, since what came last tends to go first.
 func without[T comparable](list []T, item T) []T {
-	if at := slices.Index(list, item); at >= 0 {
-		return slices.Delete(list, at, at+1)
+	for at, other := range slices.Backward(list) {
+		if other == item {
+			return slices.Delete(list, at, at+1)
+		}
 	}
 	return list
 }

@@ -45,7 +45,7 @@ func New(w *world.World, options Options) *Manager {
 	m := &Manager{w: w, options: options, Admission: admission.New(w)}
 	m.Claims = &Claims{w: w, admission: m.Admission}
 	m.Replicas = newReplicas(m)
-	m.kubelet = newKubelet(w, m.Replicas.complete)
+	m.kubelet = newKubelet(w, m.Replicas.closeFor)
 	m.nodes, m.Workloads, m.drainer = newNodeLifecycle(m), newWorkloads(m), drainer{w: w, manager: m}
 	if options.Counts {
 		m.counter = newCounter(m)
@@ -151,7 +151,7 @@ func (m *Manager) install(p *world.Pod) {
 // Delete deletes a pod as its owner would: nothing replaces it.
 func (m *Manager) Delete(target *scheduler.Pod) {
 	if p := m.w.Pods.Get(target.ID); p != nil {
-		m.Replicas.close(p.Replica)
+		m.Replicas.closeFor(p)
 		m.kubelet.stop(p, nil, false)
 	}
 }

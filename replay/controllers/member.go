@@ -194,7 +194,7 @@ func (m *member) dismiss() {
 	}
 	wl.w.Clock.At(wl.pace.next(&wl.pace.deleted, at, lag), func() {
 		if m.pod != nil && m.pod.Exists() {
-			wl.manager.Replicas.close(m.pod.Replica)
+			wl.manager.Replicas.closeFor(m.pod)
 			wl.manager.kubelet.stop(m.pod, life, false)
 		}
 	})

@@ -94,16 +94,22 @@ func (rs *Replicas) close(first datasets.PodID) {
 	}
 }
 
+// closeFor is close for a replica's pod, and spares most the look for a loss that they never had.
+func (rs *Replicas) closeFor(p *world.Pod) {
+	if p.Replica != p.ID || p.Terminating {
+		rs.close(p.Replica)
+	}
+}
+
 // modelled reports whether a controller decides when a pod's like come and go, and not the record.
 func (rs *Replicas) modelled(id datasets.PodID) bool { return rs.manager.Workloads.running(id) != nil }
-
-func (rs *Replicas) complete(p *world.Pod) { rs.close(p.Replica) }
 
 // replay carries out a recorded change to a pod, if the workload asked for it.
 func (rs *Replicas) replay(change *datasets.Change) {
 	w := rs.w
 	life, p := &w.Script.Lives[change.Pod], w.Pods.Get(change.Pod)
 	switch kind := change.Kind; {
+	case kind == datasets.PodBound || kind == datasets.PodFailed: // these are decided afresh
 	case kind == datasets.PodCreated:
 		if life.First == change.Pod {
 			rs.manager.createRecorded(change.Pod)

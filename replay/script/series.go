@@ -3,6 +3,7 @@ package script
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/schedlens/schedlens/datasets"
@@ -24,8 +25,7 @@ func (s *Series) sort() {
 }
 
 func (s *Series) firstFrom(at datasets.Time) int {
-	position, _ := slices.BinarySearchFunc(s.values, at, func(t timed, at datasets.Time) int { return cmp.Compare(t.at, at) })
-	return position
+	return sort.Search(len(s.values), func(i int) bool { return s.values[i].at >= at })
 }
 
 // Moment returns when the duration that a lot picks began. The series must not be empty.
