@@ -81,21 +81,13 @@ func (p *pairScore) ceilings(salts []uint64, lot uint64) ceilings {
 	return c
 }
 
-// highest returns the node whose rank has the highest ceiling, and that, or noSlot if each sum is under some number.
-func (c *ceilings) highest(nodes subset, table []shares, least uint64) (best slot, top uint64) {
-	best = noSlot
-	for i, word := range nodes.words() {
-		first := (nodes.from + i) << 6
-		for block := (*[64]shares)(table[first:]); word != 0; word &= word - 1 {
-			n := bits.TrailingZeros64(word) & 63
-			if sum := c.sum(c.after(&block[n])); sum >= least {
-				if rank := sum<<32 | lotOf(c.lot, c.salts[first+n]); rank > top || best == noSlot {
-					best, top, least = slot(first+n), rank, sum
-				}
-			}
-		}
+// topOfWord returns the highest ceiling on the rank of any node in one word of a set.
+func (c *ceilings) topOfWord(word uint64, table *[64]shares, salts *[64]uint64) (top uint64) {
+	for ; word != 0; word &= word - 1 {
+		n := bits.TrailingZeros64(word) & 63
+		top = max(top, c.sum(c.after(&table[n]))<<32|lotOf(c.lot, salts[n]))
 	}
-	return best, top
+	return top
 }
 
 // after returns what the request leaves of a node's two shares and of its evenScore.

@@ -91,7 +91,7 @@ func (r *ranking) bestOf(nodes subset, least uint64, sets *arena) (slot, uint64)
 	r.best, r.rank, r.bonus = noSlot, least, 0
 	switch {
 	case r.pair == nil:
-		r.searchColumns(nodes.asSet())
+		r.searchColumns(nodes)
 		return r.best, r.rank
 	case len(r.cached) > 0:
 		favoured := subset{sets.empty(), nodes.from, nodes.to}
@@ -154,8 +154,10 @@ func (r *ranking) searchEmptiestFirst(nodes subset, sets *arena) {
 
 // tryAll is try, but lists the nodes only if the one with the highest ceiling falls short of it.
 func (r *ranking) tryAll(nodes subset) {
-	n, top := r.ceilings.highest(nodes, r.pair.table.nodes, r.toBeat()>>32)
-	if n == noSlot || top < r.toBeat() {
+	n, top := highest(nodes, r.toBeat(), func(i int, word uint64) uint64 {
+		return r.ceilings.topOfWord(word, (*[64]shares)(r.pair.table.nodes[i<<6:]), (*[64]uint64)(r.salts[i<<6:]))
+	})
+	if n == noSlot {
 		return
 	}
 	if r.score(n); top <= r.toBeat() {
@@ -207,7 +209,7 @@ func (r *ranking) offer(n slot, rank uint64) {
 }
 
 // searchColumns has no branch that depends on a score.
-func (r *ranking) searchColumns(nodes set) {
+func (r *ranking) searchColumns(nodes subset) {
 	var weights [mostCached]uint64
 	var scores [mostCached][]uint8
 	for i := range scores {
@@ -216,23 +218,33 @@ func (r *ranking) searchColumns(nodes set) {
 			weights[i], scores[i] = uint64(r.cached[i].weight)<<32, r.cached[i].scores
 		}
 	}
-	topIn := func(i int, word uint64) uint64 {
+	n, top := highest(nodes, r.rank, func(i int, word uint64) uint64 {
 		block := func(column []uint8) *[64]uint8 { return (*[64]uint8)(column[i<<6:]) }
 		return topOfWord(word, block(scores[0]), block(scores[1]), block(scores[2]), &weights, (*[64]uint64)(r.salts[i<<6:]), r.lot)
+	})
+	if n != noSlot {
+		r.offer(n, top)
 	}
+}
+
+// highest returns the first node of the highest rank, and that, unless it is under some number. TopIn gives the highest among some nodes of the ith word.
+func highest(nodes subset, least uint64, topIn func(i int, word uint64) uint64) (slot, uint64) {
 	best, at := uint64(0), -1
-	for i, word := range nodes {
-		if word != 0 {
+	for i := nodes.from; i < nodes.to; i++ {
+		if word := nodes.whole[i]; word != 0 {
 			if top := topIn(i, word); top > best || at < 0 {
 				best, at = top, i
 			}
 		}
 	}
-	word := nodes[at]
+	if at < 0 || best < least {
+		return noSlot, 0
+	}
+	word := nodes.whole[at]
 	for topIn(at, word&-word) != best {
 		word &= word - 1
 	}
-	r.offer(slot(at<<6+bits.TrailingZeros64(word)), best)
+	return slot(at<<6 + bits.TrailingZeros64(word)), best
 }
 
 func topOfWord(word uint64, a, b, c *[64]uint8, weights *[mostCached]uint64, salts *[64]uint64, lot uint64) (top uint64) {
