@@ -52,6 +52,7 @@ var dimensions = map[string]func(*scaled){
 	},
 	"budgets":       (*scaled).budgets,
 	"local-volumes": (*scaled).localVolumes,
+	"rollout":       (*scaled).rollout,
 	"scale-up": func(s *scaled) {
 		s.groups, s.milliCPU = s.workloads/50, 600
 		s.pending(nil)
@@ -69,13 +70,31 @@ var dimensions = map[string]func(*scaled){
 // Dimensions lists the names that Scaled takes.
 func Dimensions() []string { return slices.Sorted(maps.Keys(dimensions)) }
 
-// Scaled returns a snapshot with so many workloads, at least 50, whose pods are pending.
+// Scaled returns a snapshot with so many workloads, at least 50, whose pods are pending, or the log of a rollout of as many pods.
 func Scaled(dimension string, workloads int) *datasets.Trace {
 	g := newGenerator(dimension, 1)
 	g.Logged, g.nodes = false, workloads/10
 	dimensions[dimension](&scaled{generator: g, workloads: workloads, groups: 1, milliCPU: 300})
-	g.End = g.Start
+	g.End = max(g.Start, g.now)
 	return g.Trace
+}
+
+// rollout has all the pods in one Deployment, which replaces them one at a time.
+func (s *scaled) rollout() {
+	replicas := s.workloads * podsPerWorkload
+	s.Logged, s.specified, s.pods = true, true, 2*replicas+1
+	s.addNodes()
+	h := &history{cluster: newCluster(s.generator)}
+	for _, node := range s.NodeStates {
+		h.open(node)
+	}
+	only := &service{app: h.deploy(plainShape("app", 0, s.milliCPU, gibibyte), replicas)}
+	for range replicas {
+		h.grow(only)
+	}
+	h.advance(s.Start.Add(time.Minute))
+	h.rollOut(only)
+	h.advance(s.now.Add(time.Duration(replicas) * 4 * time.Second))
 }
 
 func (s *scaled) addNodes() {
