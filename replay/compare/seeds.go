@@ -51,12 +51,15 @@ func (j *job) seedsNext() int {
 	if made >= next {
 		next = 2 * made
 	}
+	if j.AutoSeeds && diff.FewestSeeds <= made && made < min(j.Seeds, diff.DefaultSeeds) { // some were left out below, and what these confirm could be luck
+		return min(max(made, j.weighing.Clearing), next)
+	}
 	costly := next*j.work() > spareWork
 	if !j.AutoSeeds || next > mostAutoSeeds || j.weighing.Need == diff.Settled || costly && (j.weighing.Need == diff.Promising || j.weighing.Fails()) {
 		return made
 	}
 	// Where the usual seeds would not be doubled for a mere promise, those that could change nothing are left out.
-	if clearing := j.weighing.Clearing; made < clearing && clearing < diff.FewestSeeds && 2*next*j.work() > spareWork {
+	if clearing := j.weighing.Clearing; made < clearing && 2*next*j.work() > spareWork {
 		return min(clearing, next)
 	}
 	return next

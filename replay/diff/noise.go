@@ -17,9 +17,6 @@ const FewestSeeds = 7
 // DefaultSeeds is the usual number of further seeds.
 const DefaultSeeds = 10
 
-// clearingSeeds is how many seeds without a rise leave too few of the usual number to confirm one.
-const clearingSeeds = DefaultSeeds - FewestSeeds + 1
-
 // How often luck may pass for a rise: in one total, and in any measure of any workload, the grave ones
 // and the others apart. With a few
 // gated totals, and a look after 10, 20 and 40 seeds, a policy fails against itself at most about 3 times in 100.
@@ -83,17 +80,6 @@ func (s series) signs() (up, down int) {
 func (s series) mostlyRises() bool {
 	up, down := s.signs()
 	return 4*up >= 3*len(s) && 10*down <= len(s)
-}
-
-// clearedAt returns the fewest seeds, those so far included, that could leave the usual number unable to confirm a rise.
-// One that helps to set the threshold takes fewer: swapping just three seeds without a rise gives as steady a one
-// more often than workloadChance, and swapping two with a fall more often than totalChance.
-func (s series) clearedAt(setsThreshold bool) int {
-	up, down := s.signs()
-	if setsThreshold {
-		return min(up+3, len(s)-down+2)
-	}
-	return up + clearingSeeds
 }
 
 // luck has, for each way to swap sides that was drawn, the greatest steadiness of any series, sorted.

@@ -24,7 +24,7 @@ type Weighing struct {
 	Totals  Totals
 	Effects []Effect
 	Need    Need
-	// Clearing is the fewest seeds that could show every rise in sight to be luck, while there are too few to confirm one.
+	// Clearing is the fewest seeds that could show every rise in sight to be luck, while there are fewer than usual.
 	Clearing int
 }
 
@@ -57,6 +57,9 @@ func Weigh(shown *Trial, seeds []*Trial, whatIf bool) *Weighing {
 			t.Changed = t.Visible()
 		}
 	}
+	if FewestSeeds <= len(seeds) && len(seeds) < DefaultSeeds {
+		w.clearLate()
+	}
 	return w
 }
 
@@ -78,37 +81,6 @@ func (w *Weighing) weighCertain(seeds int) {
 			w.Need, w.Clearing = Undecided, DefaultSeeds
 		}
 	}
-}
-
-// weighFew confirms no rise. It puts one down to luck only if the usual number of seeds could no longer confirm it.
-func (w *Weighing) weighFew() {
-	for i := range w.Effects {
-		e := &w.Effects[i]
-		clearing := series(e.Paired).clearedAt(setsThreshold(e, DefaultSeeds))
-		if e.Row().Unit == Items && KindOfTotal(e.Measure) != nil { // it may be part of a rise that is spread over many
-			clearing = DefaultSeeds
-		}
-		if len(e.Paired) >= clearing {
-			continue
-		}
-		if e.Rise() > 0 {
-			e.Standing = Unsure
-		}
-		if (e.Gated() || gatedEarlier(e)) && !e.Direct {
-			w.Need, w.Clearing = Undecided, max(w.Clearing, clearing)
-		}
-	}
-}
-
-// gatedEarlier reports whether the mean of the first two seeds or more, short of all, was past the default gate.
-func gatedEarlier(e *Effect) bool {
-	rule := e.Row().Default
-	for seeds := 2; seeds < len(e.Paired) && rule != nil; seeds++ {
-		if rule.Exceeded(e.Mean.Baseline, series(e.Paired[:seeds]).mean()) {
-			return true
-		}
-	}
-	return false
 }
 
 // weighEffects gives the grave measures a threshold of their own, so that the noise of commoner ones hides none.
@@ -178,8 +150,10 @@ func (w *Weighing) weighTotal(t *Total) {
 		// A gate file may limit any total, and a saving is what a change of scaling is made for.
 		up, down := t.signs()
 		steady := up > len(t.Paired) && t.Name != TotalUnderused || down > len(t.Paired) && kind.ofScaling != nil
-		if gated || steady && (Allowance{Amount: leastRise(t.Unit), Percent: 2}).Exceeded(t.Mean.Baseline, math.Abs(t.Mean.Candidate-t.Mean.Baseline)) {
+		if steady && (gated || notable(t.Unit).Exceeded(t.Mean.Baseline, math.Abs(t.Mean.Candidate-t.Mean.Baseline))) {
 			w.Need, w.Clearing = Undecided, DefaultSeeds
+		} else if gated {
+			w.Need, w.Clearing = Undecided, max(w.Clearing, FewestSeeds)
 		}
 		return
 	}
