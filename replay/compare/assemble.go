@@ -59,8 +59,8 @@ func (j *job) assemble(ctx context.Context) (*run.Run, error) {
 const manyPods = 1_000_000
 
 func (j *job) addDiffs(r *run.Run, replays diff.Pair[*diff.Replay]) {
-	if len(j.seeds) > 0 && len(j.Script.Trace.Pods) > manyPods {
-		debug.FreeOSMemory() // the seeds leave it in pieces that are too small for the lists of diffs
+	if len(j.Script.Trace.Pods) > manyPods {
+		debug.FreeOSMemory() // the replays leave it in pieces that are too small for the lists of diffs
 	}
 	var background sync.WaitGroup
 	background.Go(func() { r.Timeline = diff.Timeline(replays) })

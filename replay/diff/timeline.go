@@ -18,7 +18,7 @@ func Timeline(replays Pair[*Replay]) []Sample {
 	}
 	for _, side := range Sides {
 		v := *replays.Of(side)
-		var pending, nodes spans
+		pending, nodes := spansFor(len(v.Outcomes)), spansFor(len(v.Nodes))
 		for id := range v.Outcomes {
 			if o := &v.Outcomes[id]; o.Queued() {
 				pending.add(o.Created, cmp.Or(o.Bound, o.Ended))
@@ -35,6 +35,10 @@ func Timeline(replays Pair[*Replay]) []Sample {
 
 // spans are stretches of time, of which those without an end go on for ever.
 type spans struct{ starts, ends []datasets.Time }
+
+func spansFor(most int) spans {
+	return spans{make([]datasets.Time, 0, most), make([]datasets.Time, 0, most)}
+}
 
 func (s *spans) add(start, end datasets.Time) {
 	s.starts = append(s.starts, start)
