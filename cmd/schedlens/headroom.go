@@ -16,9 +16,11 @@ func paceCollector() {
 	// A cleanup would tell of a collection only once its object is swept, which waits for an idle core. Ingesting
 	// 10 GB then takes a quarter more memory.
 	go func() {
-		last := liveHeap()
+		last, _ := heapSize()
 		for range time.Tick(10 * time.Millisecond) {
-			if live := liveHeap(); live != last {
+			live, all := heapSize()
+			largestHeap.Store(max(all, largestHeap.Load()))
+			if live != last {
 				last = live
 				setHeadroom()
 			}
@@ -26,8 +28,8 @@ func paceCollector() {
 	}()
 }
 
-// extraHeadroom is bytes that a command would rather spend than wait for the collector.
-var extraHeadroom atomic.Uint64
+// extraHeadroom is bytes that a command would rather spend than wait for the collector, and largestHeap the most that it has had.
+var extraHeadroom, largestHeap atomic.Uint64
 
 // spendMemory raises the headroom at once: a collection that meets a table before it is filled reads
 // its fresh pages, and each then faults twice.
@@ -36,24 +38,21 @@ func spendMemory(bytes uint64) {
 	setHeadroom()
 }
 
-// mostLive is the most bytes that any collection has kept.
-var mostLive atomic.Uint64
-
-// setHeadroom lets the heap grow past that by a fixed amount, or by a fixed share once that is more.
+// setHeadroom lets the heap grow by a fixed amount or a fixed share, or back to nearly its largest size, whichever is most.
 func setHeadroom() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	const headroom, leastPercent, leastHeap = 144 << 20, 12, 4 << 20
-	live := max(liveHeap(), leastHeap)
-	most := max(live, mostLive.Load())
-	mostLive.Store(most)
-	debug.SetGCPercent(int(100 * (most - live + max(headroom+extraHeadroom.Load(), most*leastPercent/100)) / live))
+	live, _ := heapSize()
+	live = max(live, leastHeap)
+	goal := max(live+headroom+extraHeadroom.Load(), largestHeap.Load()/100*98) // all of it would creep up by what each collection overshoots
+	debug.SetGCPercent(int(max(leastPercent, 100*(goal-live)/live)))
 }
 
-// liveHeap returns the bytes that the last collection kept.
-func liveHeap() uint64 {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return live[0].Value.Uint64()
+// heapSize returns the bytes that the last collection kept, and those of all objects now.
+func heapSize() (live, all uint64) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
 }

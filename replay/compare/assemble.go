@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -43,6 +44,9 @@ func (j *job) assemble(ctx context.Context) (*run.Run, error) {
 		influence.conclude(r)
 	}
 	replays.Candidate.Disagreements = attribute.ByPod{} // the replays outlive the job, and these are its largest part
+	if len(j.diffs) > manyPods {
+		runtime.GC() // a collection in the midst of listing them would let the heap grow from its fullest
+	}
 	r.Effects = diff.MarkDirect(r.Effects, r.Findings)
 	if j.first == explained {
 		if err := blameSettings(ctx, j, r); err != nil {
