@@ -152,19 +152,24 @@ func (r *ranking) searchEmptiestFirst(nodes subset, sets *arena) {
 	}
 }
 
-// tryAll is try, but lists the nodes only if the one with the highest ceiling falls short of it.
+// tryAll lists the nodes only if it must. With a bonus, the highest ceiling seldom rules out the rest.
 func (r *ranking) tryAll(nodes subset) {
+	if r.bonus > 0 || !r.tryHighest(nodes) {
+		r.list = nodes.appendTo(r.list[:0])
+		r.try(r.list)
+	}
+}
+
+// tryHighest scores the node with the highest ceiling if it has a chance, and reports whether that leaves the others none.
+func (r *ranking) tryHighest(nodes subset) (settled bool) {
 	n, top := highest(nodes, r.toBeat(), func(i int, word uint64) uint64 {
 		return r.ceilings.topOfWord(word, (*[64]shares)(r.pair.table.nodes[i<<6:]), (*[64]uint64)(r.salts[i<<6:]))
 	})
 	if n == noSlot {
-		return
+		return true
 	}
-	if r.score(n); top <= r.toBeat() {
-		return
-	}
-	r.list = nodes.appendTo(r.list[:0])
-	r.try(r.list)
+	r.score(n)
+	return top <= r.toBeat()
 }
 
 func (r *ranking) boundGroups() {
