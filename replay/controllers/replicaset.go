@@ -87,15 +87,14 @@ func (s *replicaSet) keep(wanted int32, only *revision) {
 	if only != nil {
 		among = &only.counts
 	}
-	counts := *among
-	for range wanted - counts.active {
+	for range wanted - among.active {
 		s.grow(cmp.Or(only, s.current), 0)
 	}
 	if len(s.vacancies) > 0 {
 		s.forgetVacancies(func(lost *member) bool { return only == nil || lost.revision == only })
 	}
-	switch surplus := counts.active - wanted; {
-	case surplus > 0 && counts.planned > 0:
+	switch surplus := among.active - wanted; {
+	case surplus > 0 && among.planned > 0:
 		s.deferred = true
 	case surplus > 0:
 		s.scaleDown(surplus, among)

@@ -42,13 +42,13 @@ func progress(p *world.Pod) uint8 {
 	return 4
 }
 
-// inHeap takes the pod's place among those that are equal so far.
-func (r *rank) inHeap(turn int32) heap.Rank {
+// inHeap leaves those that are equal in progress, cost and neighbours to their turns.
+func (m *member) inHeap() heap.Rank {
 	crowding := int64(0)
-	if r.neighbours != nil {
-		crowding = int64(r.neighbours.count)
+	if m.neighbours != nil {
+		crowding = int64(m.neighbours.count)
 	}
-	return heap.Rank{Major: int64(r.progress)<<32 | (int64(r.cost) - math.MinInt32), Minor: -crowding, Sequence: int64(turn)}
+	return heap.Rank{Major: int64(m.progress)<<32 | (int64(m.cost) - math.MinInt32), Minor: -crowding, Sequence: int64(m.turn)}
 }
 
 // A deletionOrder has the active pods of a workload or a revision in upstream's order for a scale-down. The record decides
@@ -82,7 +82,7 @@ func newDeletionOrder(pods []*member, of *counts) deletionOrder {
 	})
 	for turn, m := range o.byRecord {
 		m.turn = int32(turn)
-		o.byRank.Push(m.inHeap(m.turn), m)
+		o.byRank.Push(m.inHeap(), m)
 	}
 	return o
 }
@@ -98,7 +98,7 @@ func (o *deletionOrder) crowded(wl *workload, node *scheduler.Node) {
 	}
 	for _, p := range node.Pods {
 		if m := wl.memberOf(p.ID); m != nil && o.includes(m) {
-			o.byRank.Push(m.inHeap(m.turn), m)
+			o.byRank.Push(m.inHeap(), m)
 		}
 	}
 }
@@ -114,8 +114,8 @@ func (o *deletionOrder) next(from, until datasets.Time) *member {
 		entered := o.byRank[0].Rank
 		switch m := o.byRank.Pop(); {
 		case m.leaving:
-		case entered.Before(m.inHeap(m.turn)):
-			o.byRank.Push(m.inHeap(m.turn), m)
+		case entered.Before(m.inHeap()):
+			o.byRank.Push(m.inHeap(), m)
 		default:
 			return m
 		}
